@@ -1,0 +1,1 @@
+"""Who is studied and when: examples, targets and splits."""

@@ -1,0 +1,39 @@
+"""The typed tables that every dataset becomes."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from duckdb import DuckDBPyConnection
+
+
+@dataclass(frozen=True)
+class Tables:
+    """A dataset, read and checked. `db` holds these tables or views, empty where it has none:
+
+    patients      patient (INTEGER from 0, in the order of patient_id), patient_id, birth_date, age,
+                  death_date, and each of `static_fields`
+    coverage      patient, start_date, end_date: disjoint spans, cut to the death date, `data_start`
+                  and `data_end`
+    events        patient, time, end_time, known_at, superseded_at (TIMESTAMPs), source, setting,
+                  amount (DECIMAL, NULL for what is not a claim), sign, visit, provider, value, and
+                  each of `event_fields`: one row a claim line, dispensing, lab result or other fact
+    coded_events  the columns of events, then code_group and position (1 for the main code): one
+                  row for each group of each code of an event
+    code_groups   code_group (INTEGER from 0, in the order of name), name ("ccs:49"), label, kind
+                  (diagnosis, procedure, drug, lab or other)
+    providers     provider, level, region, physician_density
+    labels        patient, index_time, label (text)
+    quality       table, check, rows, dollars
+
+    An event is known at the latest of its dates. `superseded_at` is when a later version of it
+    became known, and NULL for the final one. `sign` is -1 for a reversal and otherwise 1, so that
+    a reversed line nets out of counts as it does out of cost.
+    """
+
+    db: DuckDBPyConnection
+    data_start: date | None  # the first and last day for which the events are complete
+    data_end: date | None
+    static_fields: tuple[str, ...]  # the patients' columns that may be inputs: DOUBLE or VARCHAR
+    event_fields: tuple[str, ...]
+    claim_types: tuple[str, ...]  # the settings that carry cost
+    includes_index_time: bool  # whether what is known at exactly an index time is an input

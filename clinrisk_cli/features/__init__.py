@@ -1,0 +1,1 @@
+"""From examples to the numbers that a model sees."""

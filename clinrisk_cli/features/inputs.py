@@ -1,0 +1,66 @@
+"""What every model sees: a static matrix and a sequence of steps."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+
+class Feature(NamedTuple):
+    name: str  # stable across runs, so that a saved model can align new data by it
+    label: str  # for people
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The names of an `Inputs`' columns. `steps` reads like "2 quarters ago", oldest first."""
+
+    static: tuple[Feature, ...]
+    values: tuple[Feature, ...]
+    counts: tuple[Feature, ...]
+    steps: tuple[str, ...]
+
+    def flat(self) -> list[Feature]:
+        """One feature for each column of `Inputs.flat`."""
+        return list(self.static) + [
+            Feature(f"{name}@{len(self.steps) - position}", f"{label}, {step}")
+            for block in (self.values, self.counts)
+            for position, step in enumerate(self.steps)
+            for name, label in block
+        ]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """One row an example, in float32. Steps run from the oldest to the latest.
+
+    NaN in `static` or `values` means unknown. An absent count is a true zero.
+    """
+
+    static: np.ndarray  # examples x static features
+    values: np.ndarray  # examples x steps x measured features, such as cost or a lab result
+    counts: sparse.csr_array  # examples x (steps * counted features), one step after another
+    observed: np.ndarray  # examples x steps; False where nothing could have been recorded
+    columns: Columns
+
+    def __len__(self) -> int:
+        return len(self.static)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> Self:
+        return replace(
+            self,
+            static=self.static[rows],
+            values=self.values[rows],
+            counts=self.counts[rows],
+            observed=self.observed[rows],
+        )
+
+    def dense(self) -> np.ndarray:
+        """The static features, then each step's values: the first columns of `flat`."""
+        _, steps, width = self.values.shape
+        return np.hstack([self.static, self.values.reshape(len(self), steps * width)])
+
+    def flat(self) -> sparse.csr_array:
+        """All columns side by side, in the order of `Columns.flat`."""
+        return sparse.hstack([sparse.csr_array(self.dense()), self.counts], format="csr")

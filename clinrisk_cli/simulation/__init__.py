@@ -1,0 +1,1 @@
+"""Seeded stand-in data, written as ordinary files."""

@@ -1,0 +1,1 @@
+"""What stays on disk: the run directory, the saved model and the cache."""
