@@ -1,13 +1,16 @@
 """The interface of every model."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse, special
 from sklearn.base import BaseEstimator
 
+from clinrisk_cli.errors import UserError
 from clinrisk_cli.features.inputs import Inputs
+from clinrisk_cli.models.settings import check_settings
 
 State = dict[str, np.ndarray]
 
@@ -28,6 +31,7 @@ class Contributions(NamedTuple):
     values: sparse.csr_array  # examples x the columns of `Inputs.flat`
 
 
+@dataclass(kw_only=True, eq=False)
 class Model(BaseEstimator, ABC):
     """A scikit-learn estimator over `Inputs`.
 
@@ -58,6 +62,33 @@ class Model(BaseEstimator, ABC):
     def restore(self, state: State) -> Self:
         """Become the model that gave `state`, given the same constructor arguments."""
 
+    def summary(self) -> dict[str, Any]:
+        """What `fit` chose and the curves that it followed, as plain JSON values."""
+        return {}
+
+    def explain_head(self, inputs: Inputs) -> tuple[list[str], list[Contributions]]:
+        """Where a model's inner units have a meaning: their names, and their contributions."""
+        return [], []
+
+    @property
+    def outputs(self) -> int:
+        return self.classes if self.classes > 2 else 1
+
+    def check(self, train: Rows) -> None:
+        """Refuse bad settings, and rows from which nothing can be learned."""
+        check_settings(self)
+        if not (np.isfinite(train.y).all() and np.isfinite(train.weight).all()):
+            raise UserError("Some training labels or weights are missing or infinite.")
+        if (train.weight < 0).any():
+            raise UserError("Some training weights are negative.")
+        labels = train.y[train.weight > 0]
+        if len(labels) == 0:
+            raise UserError("There are no training examples. Check the cohort and the split.")
+        if self.classes and (labels == labels[0]).all():
+            raise UserError(
+                "All training examples are of one class. Check the target and the split."
+            )
+
     def predict(self, inputs: Inputs) -> np.ndarray:
         """The number, or the position of the likeliest class."""
         if self.classes:
@@ -73,3 +104,24 @@ def probabilities(logits: np.ndarray) -> np.ndarray:
     if logits.shape[1] == 1:
         logits = np.hstack([np.zeros_like(logits), logits])
     return special.softmax(logits.astype(np.float64), axis=1)
+
+
+def mean_one(weight: np.ndarray) -> np.ndarray:
+    """Weights in units of one example, so that their own unit changes no penalty or rate."""
+    return weight.astype(np.float64) / weight.mean(dtype=np.float64)
+
+
+def needs_validation(validation: Rows) -> None:
+    if not validation.weight.any():
+        raise UserError(
+            "This model stops early on validation examples, and there are none. "
+            "Use more patients, a larger validation share, or model=lr."
+        )
+
+
+def patient_folds(patient: np.ndarray, folds: int, seed: int) -> np.ndarray:
+    """Each row's fold, from 0. With fewer patients than `folds`, each patient is a fold."""
+    patients, position = np.unique(patient, return_inverse=True)
+    if len(patients) < 2:
+        raise UserError("Cross-validation needs two or more training patients. Try model=lr.")
+    return np.random.default_rng(seed).permutation(len(patients))[position] % folds

@@ -1,0 +1,164 @@
+"""Least squares and logistic regression, and what all linear models share."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import linalg, optimize, sparse, special
+
+from clinrisk_cli.features.inputs import Inputs
+from clinrisk_cli.features.scaling import Method, Scaler
+from clinrisk_cli.models.base import Contributions, Model, Rows, State, mean_one
+from clinrisk_cli.models.settings import NonNegative
+from clinrisk_cli.progress import working
+
+BLOCK_CELLS = 2**23  # bounds the dense blocks that are held at once
+JITTER = 1e-7  # a ridge an example: enough to split a weight evenly among collinear columns
+
+
+@dataclass(kw_only=True, eq=False)
+class Linear(Model):
+    """Outputs are `intercept_ + x @ coef_`, where x is the scaled `Inputs.flat`."""
+
+    scaling: Method = "standard"
+
+    @abstractmethod
+    def solve(self, x: sparse.csr_array, train: Rows) -> tuple[np.ndarray, np.ndarray]:
+        """The coefficients (columns x outputs) and intercepts, for weights of mean 1."""
+
+    def fit(self, train: Rows, validation: Rows) -> Self:
+        self.check(train)
+        weight = mean_one(train.weight)
+        self.scaler_ = Scaler.fit(train.inputs, self.scaling)
+        x = self.scaler_.matrix(train.inputs)
+        self.mean_ = weight @ x / len(weight)
+        self.coef_, self.intercept_ = self.solve(x, train._replace(weight=weight))
+        return self
+
+    def decision_function(self, inputs: Inputs) -> np.ndarray:
+        return self.intercept_ + self.scaler_.matrix(inputs) @ self.coef_
+
+    def explain(self, inputs: Inputs) -> list[Contributions]:
+        """Coefficient times distance from the training mean: SHAP for independent inputs."""
+        x = self.scaler_.matrix(inputs)
+        contributions = []
+        for coef, intercept in zip(self.coef_.T, self.intercept_, strict=True):
+            used = np.flatnonzero(coef)
+            part = sparse.csr_array((x[:, used].toarray() - self.mean_[used]) * coef[used])
+            values = sparse.csr_array((part.data, used[part.indices], part.indptr), x.shape)
+            base = np.full(len(inputs), intercept + self.mean_ @ coef)
+            contributions.append(Contributions(base, values))
+        return contributions
+
+    def state(self) -> State:
+        coef = np.ascontiguousarray(self.coef_)
+        learned = {"coef": coef, "intercept": self.intercept_.copy(), "mean": self.mean_}
+        return learned | self.scaler_.state()
+
+    def restore(self, state: State) -> Self:
+        self.coef_, self.intercept_, self.mean_ = state["coef"], state["intercept"], state["mean"]
+        self.scaler_ = Scaler.restore(state)
+        return self
+
+
+@dataclass(kw_only=True, eq=False)
+class LinearModel(Linear):
+    """Weighted least squares for a number, multinomial logistic regression for classes.
+
+    `penalty` is a ridge in units of one example. In least squares it falls on the counts alone,
+    where it keeps a code seen once or twice from fitting those patients exactly.
+    """
+
+    penalty: NonNegative = 1.0
+
+    def solve(self, x: sparse.csr_array, train: Rows) -> tuple[np.ndarray, np.ndarray]:
+        ridge = np.full(x.shape[1], self.penalty + JITTER * x.shape[0])
+        with working("Fitting a linear model"):
+            if self.classes:
+                return self._logistic(x, train, ridge)
+            ridge[: x.shape[1] - train.inputs.counts.shape[1]] -= self.penalty
+            return self._least_squares(x, train, ridge)
+
+    def _least_squares(
+        self, x: sparse.csr_array, train: Rows, ridge: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        mean_y = np.average(train.y, weights=train.weight)
+        used = np.flatnonzero(np.bincount(x.indices, minlength=x.shape[1]))
+        mean = self.mean_[used]
+        normal = gram(x[:, used], train.weight)
+        normal -= np.outer(mean * x.shape[0], mean)
+        normal[np.diag_indices_from(normal)] += ridge[used]
+        right = (train.weight * (train.y - mean_y)) @ x
+        coef = np.zeros((x.shape[1], 1))
+        factor = linalg.cho_factor(normal.T, overwrite_a=True)
+        coef[used, 0] = linalg.cho_solve(factor, right[used])
+        return coef, mean_y - self.mean_ @ coef
+
+    def _logistic(
+        self, x: sparse.csr_array, train: Rows, ridge: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        y, weight = targets(train.y, self.classes), train.weight[:, None]
+        start = null_intercept(y, train.weight, self.classes)
+        # L-BFGS needs far fewer steps once columns are centred and have like curvature.
+        spread = np.maximum(train.weight @ x.power(2) - len(y) * self.mean_**2, 0)
+        unit = 1 / np.sqrt(0.1 * np.append(spread, len(y)) + np.append(ridge, 0))[:, None]
+
+        def unpack(point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            both = point.reshape(-1, self.outputs) * unit
+            return both[:-1], start + both[-1] - self.mean_ @ both[:-1]
+
+        def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
+            coef, intercept = unpack(point)
+            loss, residual = log_loss(intercept + x @ coef, y)
+            residual *= weight
+            total, pull = residual.sum(axis=0), ridge[:, None] * coef
+            slope = np.vstack([x.T @ residual - np.outer(self.mean_, total) + pull, total])
+            return train.weight @ loss + (pull * coef).sum() / 2, (slope * unit).ravel()
+
+        options = {"maxiter": 2000, "maxcor": 30, "ftol": 1e-10, "gtol": 1e-5}
+        origin = np.zeros(len(unit) * self.outputs)
+        found = optimize.minimize(objective, origin, jac=True, method="L-BFGS-B", options=options)
+        return unpack(found.x)
+
+
+def targets(y: np.ndarray, classes: int) -> np.ndarray:
+    """Labels as examples x outputs: one column a class for three or more, else the label."""
+    return np.eye(classes)[y.astype(int)] if classes > 2 else y.astype(np.float64)[:, None]
+
+
+def null_intercept(y: np.ndarray, weight: np.ndarray, classes: int) -> np.ndarray:
+    """The best outputs without any input, for `y` from `targets`."""
+    mean = np.average(y, axis=0, weights=weight)
+    if classes == 0:
+        return mean
+    return special.logit(mean) if classes == 2 else np.log(np.maximum(mean, 1e-12))
+
+
+def log_loss(logits: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each example's cross-entropy, and its slope along the logits: probability less label."""
+    if logits.shape[1] == 1:
+        return (np.logaddexp(0, logits) - y * logits)[:, 0], special.expit(logits) - y
+    logs = special.log_softmax(logits, axis=1)
+    return -np.einsum("ij,ij->i", y, logs), np.exp(logs) - y
+
+
+def gram(x: sparse.csr_array, weight: np.ndarray) -> np.ndarray:
+    """`x.T @ diag(weight) @ x`, dense. Well-filled columns go through BLAS."""
+    rows, width = x.shape
+    filled = np.bincount(x.indices, minlength=width) > 0.1 * rows
+    full, rare = np.flatnonzero(filled), np.flatnonzero(~filled)
+    result = np.zeros((width, width))
+    step = BLOCK_CELLS // max(len(full), 32)
+    for start in range(0, rows, step):
+        block = x[start : start + step]
+        root = np.sqrt(weight[start : start + step])
+        block.data = block.data * np.repeat(root, np.diff(block.indptr))
+        dense = block[:, full].toarray()
+        block.data[filled[block.indices]] = 0
+        block.eliminate_zeros()
+        result += (block.T.tocsr() @ block).toarray()
+        result[:, full] += block.T @ dense
+        result[np.ix_(full, full)] += dense.T @ dense
+    result[np.ix_(full, rare)] = result[np.ix_(rare, full)].T
+    return result
