@@ -4,10 +4,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.random import Generator
 
-from clinrisk_cli.simulation.claims.care import COMPLAINT, Care, draw_reasons
+from clinrisk_cli.simulation.claims.care import Care
 from clinrisk_cli.simulation.claims.catalogue import (
     CODES_A_GROUP,
-    CONDITIONS,
     DRUG_CLASSES,
     HOME,
     INPATIENT,
@@ -15,7 +14,9 @@ from clinrisk_cli.simulation.claims.catalogue import (
     SETTINGS,
     Catalogue,
 )
-from clinrisk_cli.simulation.claims.members import MONTHS, Members
+from clinrisk_cli.simulation.claims.members import Members
+from clinrisk_cli.simulation.conditions import COMPLAINT, CONDITIONS, MONTHS, draw_reasons
+from clinrisk_cli.simulation.diagnoses import draw_diagnoses
 from clinrisk_cli.simulation.draws import chance, choose, days, expand, long_tail
 from clinrisk_cli.simulation.writing import dollars, ids, words
 
@@ -99,14 +100,9 @@ def _draw_diagnoses(
     """The reason for the claim, then sometimes others that the member has."""
     size = len(care.member)
     female, age = members.female[care.member], members.age[care.member] + care.month / 12
-    others = [draw_reasons(rng, members, care.member, care.month) for _ in range(2)]
+    others = [draw_reasons(rng, members.onset[care.member], care.month) for _ in range(2)]
     first, second, third = (
-        np.where(
-            reason == COMPLAINT,
-            2 * len(CONDITIONS) + catalogue.complaints.draw(rng, female, age),
-            2 * reason + chance(rng, 0.3, size),
-        )
-        for reason in (care.reason, *others)
+        draw_diagnoses(rng, reason, female, age) for reason in (care.reason, *others)
     )
     second[chance(rng, 0.45, size) | (second == first)] = -1
     third[chance(rng, 0.5, size) | (second < 0) | (third == first) | (third == second)] = -1

@@ -6,23 +6,22 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtri
 
-from clinrisk_cli.simulation.claims.catalogue import CONDITIONS, HOME, INPATIENT, SETTINGS
-from clinrisk_cli.simulation.claims.members import MONTHS, Members
+from clinrisk_cli.simulation.claims.catalogue import HOME, INPATIENT, SETTINGS
+from clinrisk_cli.simulation.claims.members import Members
+from clinrisk_cli.simulation.conditions import CONDITIONS, DANGER, MONTHS, draw_reasons
 from clinrisk_cli.simulation.draws import chance, choose, drift, expand
-
-COMPLAINT = len(CONDITIONS)  # the reason for a claim that no condition caused
 
 # Fitted to the persistence of cost in Tables 1-3 of Yang et al. (2018).
 COMPLAINTS = 0.07  # claims a month, at a typical need
-HABIT = 1.3  # the sd of the part of log need that a member keeps for good
-SPELL, SPELL_MEMORY = 1.3, 0.85  # the sd and monthly correlation of the part that passes
-MOST_CLAIMS = 6.0  # a month, which the expected number approaches
-HOME_CARE = 0.3  # the share of disabled members who have it
-HOME_CARE_MEMORY = 0.97
-PRICE_HABIT = 0.35  # the sd of a member's own log price level
-ACCIDENTS = 0.01  # a month, whatever the need
+HABIT = 1.45  # the sd of the part of log need that a member keeps for good
+SPELL, SPELL_MEMORY = 1.62, 0.87  # the sd and monthly correlation of the part that passes
+MOST_CLAIMS = 4.1  # a month, which the expected number approaches
+HOME_CARE = 0.32  # the share of disabled members who have it
+HOME_CARE_MEMORY = 0.991
+PRICE_HABIT = 0.5  # the sd of a member's own log price level
+ACCIDENTS = 0.007  # a month, whatever the need
 
-_SETTING_SHARES = np.array([0.76, 0.16, 0.06, 0.014])
+_SETTING_SHARES = np.array([0.76, 0.16, 0.06, 0.008])
 _LAST_MONTHS = np.array([2.5, 1.5, 0.8, 0.4, 0.0])  # more claims, counting back from a death
 _OUTSIDE_COVERAGE = 0.004  # the share of an uncovered member's care that is billed by mistake
 
@@ -38,14 +37,6 @@ class Care:
     cents: np.ndarray
 
 
-def draw_reasons(
-    rng: Generator, members: Members, member: np.ndarray, month: np.ndarray
-) -> np.ndarray:
-    """One of the conditions that each member has by that month, or COMPLAINT."""
-    weights = (members.onset[member] <= month[:, None]) * [c.claims for c in CONDITIONS]
-    return choose(rng, np.column_stack([weights, np.full(len(member), 0.25)]), len(member))
-
-
 def draw_care(rng: Generator, members: Members) -> Care:
     size = len(members.age)
     dying = _LAST_MONTHS[np.clip(members.death_month[:, None] - np.arange(MONTHS), 0, 4)]
@@ -55,10 +46,9 @@ def draw_care(rng: Generator, members: Members) -> Care:
 
     cell, place = expand((visits + at_home).ravel())
     member, month = np.divmod(cell, MONTHS)
-    reason = draw_reasons(rng, members, member, month)
-    danger = np.array([*(c.danger for c in CONDITIONS), 1.0])[reason]
+    reason = draw_reasons(rng, members.onset[member], month)
     shares = np.tile(_SETTING_SHARES, (len(cell), 1))
-    shares[:, 2:] *= danger[:, None]
+    shares[:, 2:] *= DANGER[reason, None]
     shares[:, INPATIENT] *= 1 + 6 * dying[member, month]
     setting = np.where(place < at_home[member, month], HOME, choose(rng, shares, len(cell)))
 

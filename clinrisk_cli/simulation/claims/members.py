@@ -5,15 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 from numpy.random import Generator
-from scipy.special import expit, logit
+from scipy.special import expit
 
-from clinrisk_cli.simulation.claims.catalogue import CONDITIONS
+from clinrisk_cli.simulation.conditions import CONDITIONS, MONTHS, NEVER, draw_onsets, month_starts
 from clinrisk_cli.simulation.draws import birth_dates, chance, choose, day_between
 from clinrisk_cli.simulation.writing import ids, words
 
-MONTHS = 48
-MONTH_START = (np.datetime64("2011-01") + np.arange(MONTHS + 1)).astype("datetime64[D]")
-NEVER = 1_000  # a month long after the last
+MONTH_START = month_starts(2011)
 
 _AGE_BANDS = np.array([(-3.8, 18), (18, 35), (35, 64), (64, 88)])  # some are yet to be born
 _AGE_SHARES = (0.12, 0.40, 0.43, 0.05)
@@ -46,7 +44,7 @@ def draw_members(rng: Generator, numbers: np.ndarray) -> Members:
     age = rng.uniform(*_AGE_BANDS[choose(rng, _AGE_SHARES, size)].T)
     frailty = rng.standard_normal(size)  # makes conditions cluster, and go with disability
     disabled = chance(rng, expit(-1.4 + 0.04 * (age - 45) + 0.9 * frailty))
-    onset = _draw_onsets(rng, age, frailty)
+    onset = draw_onsets(rng, age, frailty)
 
     danger = (onset < MONTHS) @ np.array([c.claims * c.danger for c in CONDITIONS])
     yearly_deaths = 0.003 * np.exp(0.05 * (age - 45)) * (1 + 3 * danger)
@@ -75,18 +73,6 @@ def draw_members(rng: Generator, numbers: np.ndarray) -> Members:
         alive=alive,
         covered=covered,
     )
-
-
-def _draw_onsets(rng: Generator, age: np.ndarray, frailty: np.ndarray) -> np.ndarray:
-    onset = np.full((len(age), len(CONDITIONS)), NEVER)
-    for column, condition in enumerate(CONDITIONS):
-        odds = logit(condition.share) + condition.ageing * (age - 45) / 10 + 0.8 * frailty
-        # Children are spared all but the conditions that do not grow with age.
-        has = chance(rng, expit(odds - 3 * (age < 14) * (condition.ageing > 0)))
-        onset[has, column] = np.maximum(rng.integers(-5 * MONTHS, MONTHS, has.sum()), 0)
-        if condition.complication:
-            onset[:, column] = np.maximum(onset[:, column], onset[:, column - 1])
-    return onset
 
 
 def _draw_enrolment(rng: Generator, disabled: np.ndarray) -> np.ndarray:
