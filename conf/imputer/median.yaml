@@ -1,0 +1,1 @@
+_target_: clinrisk_cli.features.imputers.median.Median

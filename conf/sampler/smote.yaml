@@ -1,0 +1,3 @@
+_target_: imblearn.over_sampling.SMOTE
+sampling_strategy: auto  # equal classes; for two classes, 0.5 gives one rare row to two common ones
+k_neighbors: 5
