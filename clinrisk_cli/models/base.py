@@ -111,6 +111,15 @@ def mean_one(weight: np.ndarray) -> np.ndarray:
     return weight.astype(np.float64) / weight.mean(dtype=np.float64)
 
 
+def null_outputs(rows: Rows, classes: int) -> np.ndarray:
+    """The best outputs without any input: the mean, or the logits of the class shares."""
+    if classes == 0:
+        return np.array([np.average(rows.y.astype(np.float64), weights=rows.weight)])
+    shares = np.bincount(rows.y.astype(int), mean_one(rows.weight), classes) / len(rows.y)
+    logs = np.log(np.maximum(shares, 1e-12))
+    return logs if classes > 2 else logs[1:] - logs[0]
+
+
 def needs_validation(validation: Rows) -> None:
     if not validation.weight.any():
         raise UserError(

@@ -10,8 +10,8 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import lasso_path
 
-from clinrisk_cli.models.base import Rows, patient_folds
-from clinrisk_cli.models.linear import Linear, gram, log_loss, null_intercept, targets
+from clinrisk_cli.models.base import Rows, null_outputs, patient_folds
+from clinrisk_cli.models.linear import Linear, gram, log_loss, targets
 from clinrisk_cli.models.settings import Several, Share
 from clinrisk_cli.progress import track
 
@@ -69,7 +69,7 @@ class _Path:
     def __init__(self, x: sparse.csr_array, train: Rows, fold: np.ndarray, classes: int) -> None:
         self.x, self.weight, self.classes = x, train.weight, classes
         self.y = targets(train.y, classes)
-        intercept = null_intercept(self.y, self.weight, classes)
+        intercept = null_outputs(train, classes)
         self.shift = 0 if classes else intercept  # sums of squares are exact only near zero
         self.y = self.y - self.shift
         # A fold that holds all of the weight would leave nothing to fit.
@@ -167,7 +167,7 @@ class _Quadratic:
     def minimise(
         self, pull: np.ndarray, squares: float, penalties: np.ndarray, start: np.ndarray
     ) -> np.ndarray:
-        """Penalties x coefficients. `squares` is the sum of squares of the response behind `pull`."""
+        """Penalties x coefficients. `squares` is that of the response behind `pull`, summed."""
         coefs = np.zeros((len(self.mean), len(penalties)))
         if len(self.mean) and squares > 0:
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):

@@ -9,7 +9,7 @@ from scipy import linalg, optimize, sparse, special
 
 from clinrisk_cli.features.inputs import Inputs
 from clinrisk_cli.features.scaling import Method, Scaler
-from clinrisk_cli.models.base import Contributions, Model, Rows, State, mean_one
+from clinrisk_cli.models.base import Contributions, Model, Rows, State, mean_one, null_outputs
 from clinrisk_cli.models.settings import NonNegative
 from clinrisk_cli.progress import working
 
@@ -99,7 +99,7 @@ class LinearModel(Linear):
         self, x: sparse.csr_array, train: Rows, ridge: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         y, weight = targets(train.y, self.classes), train.weight[:, None]
-        start = null_intercept(y, train.weight, self.classes)
+        start = null_outputs(train, self.classes)
         # L-BFGS needs far fewer steps once columns are centred and have like curvature.
         spread = np.maximum(train.weight @ x.power(2) - len(y) * self.mean_**2, 0)
         unit = 1 / np.sqrt(0.1 * np.append(spread, len(y)) + np.append(ridge, 0))[:, None]
@@ -125,14 +125,6 @@ class LinearModel(Linear):
 def targets(y: np.ndarray, classes: int) -> np.ndarray:
     """Labels as examples x outputs: one column a class for three or more, else the label."""
     return np.eye(classes)[y.astype(int)] if classes > 2 else y.astype(np.float64)[:, None]
-
-
-def null_intercept(y: np.ndarray, weight: np.ndarray, classes: int) -> np.ndarray:
-    """The best outputs without any input, for `y` from `targets`."""
-    mean = np.average(y, axis=0, weights=weight)
-    if classes == 0:
-        return mean
-    return special.logit(mean) if classes == 2 else np.log(np.maximum(mean, 1e-12))
 
 
 def log_loss(logits: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,60 @@
+"""Layers that several networks share. Any of their inputs may have zero width."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from clinrisk_cli.models.batch import Batch, Sizes
+
+
+def weights(rows: int, width: int) -> nn.Parameter:
+    """A rows x width matrix with `nn.Linear`'s start, which unlike that may have no rows."""
+    return nn.Parameter((2 * torch.rand(rows, width) - 1) / max(rows, 1) ** 0.5)
+
+
+class StepEmbedding(nn.Module):
+    """A linear map of each step's record and counts: examples x steps x width."""
+
+    def __init__(self, sizes: Sizes, width: int) -> None:
+        super().__init__()
+        self.records, self.counts = weights(2 * sizes.values, width), weights(sizes.counts, width)
+        self.unobserved = weights(1, width)
+
+    def forward(self, batch: Batch) -> Tensor:
+        embedded = batch.records() @ self.records + batch.embed_counts(self.counts, by_step=True)
+        return embedded + ~batch.observed[..., None] * self.unobserved
+
+
+class FlatEmbedding(nn.Module):
+    """A dense layer on the columns of `Inputs.flat`: examples x width."""
+
+    def __init__(self, sizes: Sizes, width: int) -> None:
+        super().__init__()
+        self.dense = weights(sizes.static + max(sizes.steps, 1) * sizes.values, width)
+        self.counts = weights(sizes.steps * sizes.counts, width)
+        self.bias = nn.Parameter(torch.zeros(width))
+
+    def forward(self, batch: Batch) -> Tensor:
+        counts = batch.embed_counts(self.counts, by_step=False)[:, 0]
+        return batch.dense() @ self.dense + counts + self.bias
+
+
+def dense_layers(widths: list[int], dropout: float = 0) -> nn.Sequential:
+    """Linear maps from each width to the next, with ReLU and dropout between them."""
+    layers: list[nn.Module] = []
+    for before, after in pairwise(widths):
+        layers += [nn.ReLU(), nn.Dropout(dropout), nn.Linear(before, after)]
+    return nn.Sequential(*layers[2:])
+
+
+class Head(nn.Module):
+    """Dense layers from a summary of the steps, and the static fields, to the outputs."""
+
+    def __init__(self, summary: int, static: int, widths: list[int], dropout: float) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout(dropout)
+        self.layers = dense_layers([summary + static, *widths], dropout)
+
+    def forward(self, summary: Tensor, static: Tensor) -> Tensor:
+        return self.layers(self.dropout(torch.cat([summary, static], dim=1)))
