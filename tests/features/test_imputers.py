@@ -148,7 +148,7 @@ def test_softimpute_agrees_with_the_textbook_iteration():
     _, train = labs(200, 0)
     matrix, undo = scaled(train.values)
     filled = np.nan_to_num(matrix)
-    threshold = 0.2 * np.linalg.norm(filled, 2)
+    threshold = 0.1 * np.linalg.norm(filled, 2)
     for _ in range(300):
         left, singular, right = np.linalg.svd(filled, full_matrices=False)
         fit = left * np.maximum(singular - threshold, 0) @ right

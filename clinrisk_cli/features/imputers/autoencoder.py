@@ -20,9 +20,9 @@ class Autoencoder(Imputer):
     def __init__(
         self,
         *,
-        width: int = 128,
-        code: int = 32,
-        corruption: float = 0.3,
+        width: int = 256,
+        code: int = 128,
+        corruption: float = 0.2,
         updates: int = 1_500,
         seed: int = 0,
     ) -> None:

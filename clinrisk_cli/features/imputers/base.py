@@ -41,7 +41,7 @@ class Imputer(ABC):
         self.state_ = dict(
             zip(("low", "centre", "high", "spread"), summary.reshape(-1, 4).T, strict=True)
         )
-        self.state_["seen"] = ~np.isnan(values).all(axis=0)
+        self.state_["seen"] = np.isfinite(values).sum(axis=0) > 0
         if self.state_["seen"].any():
             self.state_ |= self._learn(self._matrix(values))
         return self

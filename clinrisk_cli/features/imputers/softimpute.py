@@ -15,7 +15,7 @@ class SoftImpute(Imputer):
     solution each row is a ridge regression on the column factors, and so is each new row.
     """
 
-    def __init__(self, *, shrinkage: float = 0.2, max_rank: int = 40, seed: int = 0) -> None:
+    def __init__(self, *, shrinkage: float = 0.1, max_rank: int = 40, seed: int = 0) -> None:
         super().__init__(seed=seed)
         self.shrinkage = share(shrinkage, "shrinkage")
         self.max_rank = at_least(1, max_rank, "max_rank")
