@@ -1,12 +1,35 @@
-"""From training and validation rows to a predictor."""
+"""From training and validation rows to a predictor: impute, sample, fit, calibrate."""
+
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 
 from clinrisk_cli.cohort.examples import Examples
+from clinrisk_cli.errors import UserError, nearest
+from clinrisk_cli.features.imputers import Imputer
 from clinrisk_cli.features.inputs import PAST_TARGET, Columns, Inputs
 from clinrisk_cli.models.base import Model, Rows
+from clinrisk_cli.models.calibration import calibrate
 from clinrisk_cli.models.linear import LinearModel
 from clinrisk_cli.models.predictor import Predictor
+from clinrisk_cli.progress import working
+
+Cost = float | dict[str, float] | None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to fit. The model and the imputer are unfitted, and stay so."""
+
+    model: Model
+    imputer: Imputer | None = None
+    sampler: Any = None  # one of imbalanced-learn's
+    costs: Cost | list[Cost] = None  # a list is tried on the validation rows
+    cost_sensitive: bool = False
+    calibrate: bool = False
 
 
 def rows(inputs: Inputs, examples: Examples, chosen: np.ndarray, columns: Columns) -> Rows:
@@ -14,9 +37,22 @@ def rows(inputs: Inputs, examples: Examples, chosen: np.ndarray, columns: Column
     return Rows(inputs[chosen].select(columns), *labels)
 
 
-def fit_predictor(model: Model, train: Rows, validation: Rows) -> Predictor:
-    costs = train.weight.sum() / np.bincount(train.y, train.weight) if model.classes else np.ones(0)
-    return Predictor(train.inputs.columns, model.fit(train, validation), costs)
+def fit_predictor(
+    recipe: Recipe, train: Rows, validation: Rows, classes: tuple[str, ...]
+) -> Predictor:
+    imputer = deepcopy(recipe.imputer)
+    if imputer:
+        with working("Imputing"):
+            imputer.fit(train.inputs)
+            train, validation = (
+                part._replace(inputs=imputer.transform(part.inputs)) for part in (train, validation)
+            )
+    if classes:
+        return replace(_fit_classes(recipe, train, validation, classes), imputer=imputer)
+    if recipe.sampler:
+        raise UserError("A sampler needs a target with classes. Use sampler=none.")
+    model = deepcopy(recipe.model).fit(train, validation)
+    return Predictor(train.inputs.columns, model, classes, np.ones(0), imputer)
 
 
 def fit_baseline(train: Rows, validation: Rows, rival: Predictor) -> Predictor:
@@ -24,5 +60,61 @@ def fit_baseline(train: Rows, validation: Rows, rival: Predictor) -> Predictor:
     past = tuple(feature for feature in rival.columns.values if feature.name == PAST_TARGET)
     columns = Columns((), past, (), rival.columns.steps[-1:])
     train, validation = (r._replace(inputs=r.inputs.select(columns)) for r in (train, validation))
-    line = LinearModel(classes=rival.model.classes, seed=0).fit(train, validation)
-    return Predictor(columns, line, rival.costs)
+    line = LinearModel(classes=len(rival.classes), seed=0).fit(train, validation)
+    # Inverse class shares leave a constant with a tie, so it names the commonest class instead.
+    return Predictor(columns, line, rival.classes, rival.costs if past else rival.costs**0)
+
+
+def _fit_classes(
+    recipe: Recipe, train: Rows, validation: Rows, classes: tuple[str, ...]
+) -> Predictor:
+    shares = _shares(train, classes)
+    settings = recipe.costs if isinstance(recipe.costs, list) else [recipe.costs]
+    candidates = [_costs(setting, shares, classes) for setting in settings or [None]]
+    if recipe.sampler:
+        from clinrisk_cli.features.sampling import resample
+
+        with working("Sampling"):
+            train = Rows(*resample(recipe.sampler, *train, recipe.model.seed))
+
+    def fit(costs: np.ndarray) -> Predictor:
+        weighted = train._replace(weight=train.weight * costs[train.y] ** recipe.cost_sensitive)
+        bend = _shares(weighted, classes) / shares
+        # Early stopping must judge the model by the class shares that it is being taught.
+        bent = validation._replace(weight=validation.weight * bend[validation.y])
+        model = deepcopy(recipe.model).fit(weighted, bent)
+        predictor = Predictor(train.inputs.columns, model, classes, costs)
+        if not (recipe.calibrate or recipe.sampler or recipe.cost_sensitive):
+            return predictor
+        logits = model.decision_function(validation.inputs).astype(np.float64)
+        return replace(predictor, calibration=calibrate(logits, validation, bend))
+
+    if len(candidates) == 1:
+        return fit(candidates[0])
+    if not recipe.cost_sensitive:
+        raise UserError("A list of costs is for tuning the training. Add cost_sensitive=true.")
+    return max(map(fit, candidates), key=lambda fitted: _macro_auroc(fitted, validation))
+
+
+def _shares(part: Rows, classes: tuple[str, ...]) -> np.ndarray:
+    return np.bincount(part.y, part.weight, len(classes)) / part.weight.sum()
+
+
+def _costs(setting: Cost, shares: np.ndarray, classes: tuple[str, ...]) -> np.ndarray:
+    """The cost of missing each class."""
+    if setting is None:
+        return 1 / shares
+    if not isinstance(setting, dict):
+        setting = {name: setting for k, name in enumerate(classes) if k != shares.argmax()}
+    named = {str(name): cost for name, cost in setting.items()}
+    for name, cost in named.items():
+        if name not in classes:
+            raise UserError(f"costs names '{name}', which is no class. {nearest(name, classes)}")
+        if not isinstance(cost, int | float) or not 0 < cost < np.inf:
+            raise UserError(f"A cost must be a number above 0, not '{cost}'.")
+    return np.array([named.get(name, 1) for name in classes], dtype=float)
+
+
+def _macro_auroc(predictor: Predictor, part: Rows) -> float:
+    probability = predictor.model.predict_proba(part.inputs)
+    return float(np.mean([roc_auc_score(part.y == k, probability[:, k]) for k in set(part.y)]))

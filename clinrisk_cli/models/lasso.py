@@ -18,6 +18,7 @@ from clinrisk_cli.progress import track
 STRETCH = 4  # penalties that share one working set
 PATIENCE = 3  # penalties past the best one before the search ends
 SCREEN = 0.85  # a column is a candidate once its slope reaches this share of the penalty
+NEWTON_STEPS = 50  # reached only where the classes are all but separable
 NEWTON_TOLERANCE = 1e-6  # the least fall in mean log loss that is worth another step
 
 
@@ -137,15 +138,17 @@ class _Path:
         self, x: sparse.csr_array, starts: np.ndarray, penalties: np.ndarray
     ) -> Iterator[np.ndarray]:
         """Proximal Newton (Friedman et al. 2010), all folds borrowing the curvature of all rows."""
-        chance = log_loss(x @ starts[-1], self.y)[1] + self.y
-        variance = np.maximum(chance * (1 - chance), 1e-4) * self._shares(self.held[-1])[:, None]
-        quadratics = [_Quadratic(gram(x, column)) for column in variance.T]
-        for held, fit in zip(self.held, starts, strict=True):
-            shares, fits = self._shares(held), []
-            for penalty in penalties:
-                fit = _newton(x, self.y, shares, quadratics, penalty, fit)
-                fits.append(fit)
-            yield np.array(fits)
+        fits, path = list(starts), []
+        for penalty in penalties:
+            chance = log_loss(x @ fits[-1], self.y)[1] + self.y
+            variance = np.maximum(chance * (1 - chance), 1e-6).T * self.weight / len(self.y)
+            quadratics = [_Quadratic(gram(x, row)) for row in variance]
+            fits = [
+                _newton(x, self.y, self._shares(held), quadratics, penalty, fit)
+                for held, fit in zip(self.held, fits, strict=True)
+            ]
+            path.append(fits)
+        yield from np.swapaxes(path, 0, 1)
 
 
 class _Quadratic:
@@ -199,7 +202,7 @@ def _newton(
         return shares @ loss + penalty * np.abs(fit[:-1]).sum(), residual
 
     value, residual = objective(fit)
-    while True:
+    for _ in range(NEWTON_STEPS):
         slopes = x.T @ (residual * shares[:, None])
         step = -fit
         for k, quadratic in enumerate(quadratics):
@@ -216,4 +219,5 @@ def _newton(
             return fit
         fit, fall, value = fit + length * step, value - trial, trial
         if fall < NEWTON_TOLERANCE:
-            return fit
+            break
+    return fit

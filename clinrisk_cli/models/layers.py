@@ -48,6 +48,14 @@ def dense_layers(widths: list[int], dropout: float = 0) -> nn.Sequential:
     return nn.Sequential(*layers[2:])
 
 
+def flat_layers(sizes: Sizes, widths: list[int], dropout: float = 0) -> nn.Sequential:
+    """As `dense_layers`, but starting from a `Batch`."""
+    first = FlatEmbedding(sizes, widths[0])
+    if len(widths) == 1:
+        return nn.Sequential(first)
+    return nn.Sequential(first, nn.ReLU(), nn.Dropout(dropout), dense_layers(widths, dropout))
+
+
 class Head(nn.Module):
     """Dense layers from a summary of the steps, and the static fields, to the outputs."""
 

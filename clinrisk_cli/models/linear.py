@@ -9,11 +9,18 @@ from scipy import linalg, optimize, sparse, special
 
 from clinrisk_cli.features.inputs import Inputs
 from clinrisk_cli.features.scaling import Method, Scaler
-from clinrisk_cli.models.base import Contributions, Model, Rows, State, mean_one, null_outputs
+from clinrisk_cli.models.base import (
+    BLOCK_CELLS,
+    Contributions,
+    Model,
+    Rows,
+    State,
+    mean_one,
+    null_outputs,
+)
 from clinrisk_cli.models.settings import NonNegative
 from clinrisk_cli.progress import working
 
-BLOCK_CELLS = 2**23  # bounds the dense blocks that are held at once
 JITTER = 1e-7  # a ridge an example: enough to split a weight evenly among collinear columns
 
 

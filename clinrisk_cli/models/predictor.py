@@ -1,12 +1,14 @@
 """A fitted model with all that stands between raw inputs and a decision."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from clinrisk_cli.features.imputers import Imputer
 from clinrisk_cli.features.inputs import Columns, Inputs
 from clinrisk_cli.models.base import Contributions, Model, probabilities
+from clinrisk_cli.models.calibration import Calibration
 
 BATCH = 50_000  # examples
 
@@ -17,27 +19,47 @@ class Predictions(NamedTuple):
 
     @property
     def score(self) -> np.ndarray:
-        """What ranks patients: the number, or the risk of the last class."""
-        return self.y if self.probability is None else self.probability[:, -1]
+        """What ranks patients: the number, or the risk of any class but the first."""
+        return self.y if self.probability is None else self.probability[:, 1:].sum(axis=1)
 
 
 @dataclass(frozen=True)
 class Predictor:
     columns: Columns
     model: Model
+    classes: tuple[str, ...]
     costs: np.ndarray  # of missing each class
-
-    def outputs(self, inputs: Inputs) -> np.ndarray:
-        return self.model.decision_function(inputs.select(self.columns)).astype(np.float64)
-
-    def explain(self, inputs: Inputs) -> list[Contributions]:
-        return self.model.explain(inputs.select(self.columns))
+    imputer: Imputer | None = None
+    calibration: Calibration = field(default_factory=Calibration)
 
     def predict(self, inputs: Inputs, rows: np.ndarray) -> Predictions:
         """The predicted class is the one with the least expected cost."""
         batches = np.split(rows, range(BATCH, len(rows), BATCH))
-        outputs = np.vstack([self.outputs(inputs[batch]) for batch in batches])
-        if not self.model.classes:
+        raw = [self.model.decision_function(self._ready(inputs[batch])) for batch in batches]
+        outputs = self.calibration(np.vstack(raw, dtype=np.float64))
+        if not self.classes:
             return Predictions(outputs[:, 0], None)
         probability = probabilities(outputs)
         return Predictions((probability * self.costs).argmax(axis=1), probability)
+
+    def explain(self, inputs: Inputs) -> tuple[list[str], list[Contributions]]:
+        """The label of each input, and its contributions to each calibrated output."""
+        labels = [feature.label for feature in self.columns.flat()]
+        return labels, self._calibrated(self.model.explain(self._ready(inputs)))
+
+    def explain_head(self, inputs: Inputs) -> tuple[list[str], list[Contributions]]:
+        """The same for the model's inner units, where they have a meaning."""
+        labels, outputs = self.model.explain_head(self._ready(inputs))
+        return labels, self._calibrated(outputs)
+
+    def _ready(self, inputs: Inputs) -> Inputs:
+        inputs = inputs.select(self.columns)
+        return self.imputer.transform(inputs) if self.imputer else inputs
+
+    def _calibrated(self, outputs: list[Contributions]) -> list[Contributions]:
+        slope, intercept = self.calibration
+        shifts = np.broadcast_to(intercept, self.model.outputs)
+        return [
+            Contributions(slope * base + shift, slope * values)
+            for (base, values), shift in zip(outputs, shifts, strict=False)
+        ]

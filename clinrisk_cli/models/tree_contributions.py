@@ -7,9 +7,7 @@ import lightgbm as lgb
 import numpy as np
 from scipy import sparse
 
-from clinrisk_cli.models.base import Contributions
-
-BLOCK_CELLS = 2**23  # bounds the dense blocks that are held at once
+from clinrisk_cli.models.base import BLOCK_CELLS, Contributions
 
 Node = dict[str, Any]
 
