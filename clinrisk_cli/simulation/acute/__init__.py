@@ -141,11 +141,12 @@ def _draw_labels(rng: Generator, numbers: np.ndarray, log_odds: np.ndarray) -> n
 
 
 def _earlier_admissions(rng: Generator, stays: _Stays, age: np.ndarray) -> pa.Table:
-    """About 2.7 each, in the five years before. Each names up to three of the conditions."""
+    """About 2.7 each, in the ten years before. Each names up to three of the conditions."""
     mean = 1.21 * (1 + stays.conditions.sum(axis=1))
     patient, _ = expand(np.minimum(rng.negative_binomial(0.8, 0.8 / (0.8 + mean)), 136))
     patient = patient[age[patient] > 0.2]
-    before = rng.uniform(30, np.minimum(5, age[patient]) * 365)
+    # Spread thinly, or the last months, which precede few operations, would look incomplete.
+    before = rng.uniform(30, np.minimum(10, age[patient]) * 365)
     start = stays.operated[patient] - days(before)
     end = start + days(rng.integers(1, 15, len(patient)))
     named = _up_to_three(rng, stays.conditions[patient])
