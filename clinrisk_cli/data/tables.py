@@ -17,13 +17,19 @@ class Tables:
     events        patient, time, end_time, known_at, superseded_at (TIMESTAMPs), source, setting,
                   amount (DECIMAL, NULL for what is not a claim), sign, visit, provider, value, and
                   each of `event_fields`: one row a claim line, dispensing, lab result or other fact
-    coded_events  the columns of events, then code_group and position (1 for the main code): one
-                  row for each group of each code of an event
+    coded_events  the columns of events, then code_group and position (1 for the main code), and
+                  the code's system ("icd9", "icd10", "proc", "ndc"...) and code (upper case, no
+                  dots, for those): one row for each group of each code of an event
     code_groups   code_group (INTEGER from 0, in the order of name), name ("ccs:49"), label, kind
                   (diagnosis, procedure, drug, lab or other)
     providers     provider, level, region, physician_density
     labels        patient, index_time, label (text)
-    quality       table, check, rows, dollars
+    splits        patient, split
+    quality       table, check, rows, dollars. A check is "read" or "used", or starts with
+                  "set aside: ", "warning: " or "note: "
+    volume        month, claims, dollars: of covered claims, those past `data_end` included
+    unmapped_codes  table, system, code, rows
+    unreadable    table, file, line, cause, text
 
     An event is known at the latest of its dates. `superseded_at` is when a later version of it
     became known, and NULL for the final one. `sign` is -1 for a reversal and otherwise 1, so that

@@ -1,0 +1,142 @@
+"""Claims with ids: header amounts, copies, versions and reversals.
+
+Whatever is decided about a row depends only on rows known by the same time, except for
+`superseded_at`, which says when a later one took its place.
+"""
+
+from clinrisk_cli.data.quality import NOTE, READ
+from clinrisk_cli.data.sql import MONEY, identifier, literal, literals, one_row
+from clinrisk_cli.data.staging import Reading, Staged
+from clinrisk_cli.errors import UserError
+
+COPY = "copy of another row"
+SUPERSEDED = "replaced by a later version"
+_CLAIM = "patient_id, claim_id, claim_type"
+
+
+def known_at(staged: Staged) -> str:
+    dates = ("time", "end_time", "paid_date", "known_at")
+    return f"greatest({', '.join(identifier(name) for name in dates if staged.has(name))})"
+
+
+def _lines(staged: Staged) -> str:
+    """The usable rows that have a claim id, with every column that the rules below need."""
+    content = [c.name for c in staged.cells if c.type != "money" and c.field != "reversal"]
+    line = f"regexp_replace({staged.get('line', 'VARCHAR')}, '^0+(.)', '\\1')"
+    claim_type, setting = staged.get("claim_type", "VARCHAR"), staged.get("setting", "VARCHAR")
+    return f"""(SELECT _id, _file, patient_id, claim_id, {claim_type} AS claim_type,
+            {setting} AS setting, coalesce({claim_type}, {setting}, 'medical') AS kind,
+            {line} AS line, coalesce({staged.get("version", "DOUBLE")}, 0) AS version,
+            coalesce({staged.get("paid_date", "TIMESTAMP")}, '-infinity') AS paid_date,
+            {known_at(staged)} AS known, coalesce({staged.get("amount", MONEY)}, 0) AS amount,
+            hash({", ".join(map(identifier, content))}) AS content
+        FROM {staged.rows} WHERE _aside IS NULL AND claim_id IS NOT NULL)"""
+
+
+def _repeated(lines: str, key: str) -> str:
+    """The rows whose key is not theirs alone. Most are, and windows over them would be slow."""
+    return f"""(FROM {lines} WHERE hash({key}) IN
+        (SELECT hash({key}) FROM {lines} GROUP BY ALL HAVING count(*) > 1))"""
+
+
+def judge(reading: Reading, staged: Staged) -> str:
+    """A table of the rows that are not plain claims: `_id`, `_repeat` (of a header amount),
+    `_copy`, `_superseded_at` and `_reverses`."""
+    db, name = reading.db, identifier(f"verdicts {staged.table.name}")
+    db.execute(
+        f"CREATE OR REPLACE TABLE shared AS {_repeated(_lines(staged), 'patient_id, claim_id')}"
+    )
+    by_header = _header_kinds(reading, staged)
+    is_header = f"list_contains({literals(by_header)}::VARCHAR[], kind)"
+    db.execute(
+        f"""CREATE OR REPLACE TABLE repeats AS SELECT _id, amount FROM shared
+        WHERE {is_header} AND amount <> 0
+        QUALIFY dense_rank() OVER (PARTITION BY {_CLAIM}, version, paid_date, amount
+            ORDER BY known, try_cast(line AS DOUBLE), coalesce(line, content::VARCHAR)) > 1"""
+    )
+    rows, dollars = one_row(db, "SELECT count(*), sum(amount) FROM repeats")
+    check = f"{NOTE}header amount repeated on other lines, counted once"
+    reading.ledger.add(staged.table.name, check, rows, dollars)
+    reading.ledger.add(staged.table.name, READ, 0, -(dollars or 0))
+
+    # A new version of a claim with a header amount replaces all of its lines.
+    scope = f"hash({_CLAIM}, CASE WHEN NOT {is_header} THEN line END)"
+    db.execute(
+        f"""CREATE OR REPLACE TABLE rivals AS {
+            _number_copies(_repeated(f"(SELECT *, {scope} AS scope FROM shared)", "scope"))
+        }"""
+    )
+    db.execute(
+        f"""CREATE TABLE {name} AS
+        SELECT _id, repeats._id IS NOT NULL AS _repeat, is_copy AS _copy,
+            superseded_at AS _superseded_at, reverses AS _reverses
+        FROM (SELECT _id, true AS is_copy FROM rivals WHERE is_copy
+            UNION ALL BY NAME ({_versions()})) FULL JOIN repeats USING (_id)"""
+    )
+    return name
+
+
+def _header_kinds(reading: Reading, staged: Staged) -> list[str]:
+    """The claim types whose amounts are the header's. Stops where the map should say so."""
+    claims = f"""SELECT kind, count(DISTINCT coalesce(line, content::VARCHAR)) AS lines,
+            min(amount) = max(amount) AS is_even, min(amount) AS amount
+        FROM shared GROUP BY {_CLAIM}, kind, version, paid_date, amount < 0"""
+    amounts = reading.dataset.amounts
+    by_header = {kind for kind, level in amounts.items() if level == "header"}
+    found = reading.db.execute("SELECT DISTINCT kind FROM shared ORDER BY ALL").fetchall()
+    kinds = [kind for (kind,) in found if (kind if kind in amounts else "*") in by_header]
+    unsaid = [kind for (kind,) in found if kind not in amounts and "*" not in amounts]
+    if not unsaid:
+        return kinds
+    suspects = reading.db.execute(
+        f"""SELECT kind, count(*) FILTER (is_even) AS even, count(*) FROM ({claims})
+        WHERE lines > 1 AND NOT (is_even AND amount = 0) AND kind IN {literals(unsaid)}
+        GROUP BY kind HAVING even > 0.5 * count(*) AND sum(lines) FILTER (is_even) >= 3
+        ORDER BY kind"""
+    ).fetchall()
+    if suspects:
+        kind, even, total = suspects[0]
+        raise UserError(
+            f"In {staged.table.name}, {even:,} of the {total:,} {literal(kind)} claims with several "
+            "lines have the same amount on each line. If that is the whole claim's payment, set "
+            "dataset.amounts=header to count it once; if each line was paid that, "
+            "dataset.amounts=line. Claim types can differ: "
+            f"amounts: {{{kind}: header}} in the dataset's YAML."
+        )
+    return kinds
+
+
+def _number_copies(rows: str) -> str:
+    """Equal rows count once, unless a reversal at the same time lies between them in one file."""
+    same = "scope, line, content, amount"
+    opposite = """count(*) FILTER (amount {}) OVER
+        (PARTITION BY scope, line, known, abs(amount), _file)"""
+    return f"""SELECT *, nth > allowed OR row_number() OVER
+            (PARTITION BY {same}, nth ORDER BY nth > allowed) > 1 AS is_copy,
+            amount > 0 AND max(allowed) OVER (PARTITION BY {same}) > 1 AS is_reversed
+        FROM (SELECT *, row_number() OVER (PARTITION BY {same}, _file) AS nth,
+            CASE WHEN amount < 0 THEN greatest(1, {opposite.format("> 0")})
+                ELSE 1 + {opposite.format("< 0")} END AS allowed
+            FROM {rows})"""
+
+
+def _versions() -> str:
+    """When each payment was replaced. A negative row is netted, and goes with what it adjusts."""
+    rank = "({0}.paid_date, {0}.known, NOT {0}.is_reversed, {0}.amount, {0}.content)"
+    same_line = "a.line = b.line AND a.setting IS NOT DISTINCT FROM b.setting"
+    return f"""WITH kept AS (FROM rivals WHERE NOT is_copy),
+        ends AS (
+            SELECT a._id, min(b.known) AS superseded_at FROM kept a JOIN kept b USING (scope)
+            WHERE a.amount >= 0 AND b.amount >= 0 AND (b.version > a.version OR
+                b.version = a.version AND {same_line} AND {rank.format("b")} > {rank.format("a")})
+            GROUP BY ALL)
+        FROM ends UNION ALL BY NAME
+        SELECT a._id, bool_or(b.amount = -a.amount) AS reverses,
+            list(superseded_at ORDER BY b.amount <> -a.amount,
+                (b.version, b.paid_date) >= (a.version, a.paid_date), b.version DESC,
+                b.paid_date DESC, b.known DESC, b.is_reversed, b.amount DESC, b.content DESC
+            )[any_value(a.nth)] AS superseded_at
+        FROM kept a JOIN kept b USING (scope) LEFT JOIN ends ON ends._id = b._id
+        WHERE a.amount < 0 AND b.amount >= 0 AND b.known <= a.known
+            AND a.line IS NOT DISTINCT FROM b.line
+        GROUP BY a._id"""
