@@ -6,6 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
+PAST_TARGET = "past_target"  # the name of the value that the baseline draws its line through
+
 
 class Feature(NamedTuple):
     name: str  # stable across runs, so that a saved model can align new data by it
@@ -64,3 +66,29 @@ class Inputs:
     def flat(self) -> sparse.csr_array:
         """All columns side by side, in the order of `Columns.flat`."""
         return sparse.hstack([sparse.csr_array(self.dense()), self.counts], format="csr")
+
+    def ever(self) -> sparse.csr_array:
+        """Examples x counted features: each count summed over the steps."""
+        identity = sparse.eye_array(len(self.columns.counts), dtype=np.float32, format="csr")
+        return self.counts @ sparse.vstack([identity] * len(self.columns.steps), format="csr")
+
+    def select(self, columns: Columns) -> Self:
+        """Only these features, found by name, in their last `len(columns.steps)` steps."""
+
+        def positions(wanted: tuple[Feature, ...], present: tuple[Feature, ...]) -> np.ndarray:
+            position = {feature.name: at for at, feature in enumerate(present)}
+            return np.array([position[feature.name] for feature in wanted], dtype=np.int32)
+
+        own = self.columns
+        if columns == own:
+            return self
+        steps = np.arange(len(own.steps))[-len(columns.steps) :]
+        counts = steps[:, None] * len(own.counts) + positions(columns.counts, own.counts)
+        return replace(
+            self,
+            static=self.static.take(positions(columns.static, own.static), axis=1),
+            values=self.values[:, steps[0] :].take(positions(columns.values, own.values), axis=2),
+            counts=self.counts[:, counts.ravel()],
+            observed=self.observed[:, steps[0] :],
+            columns=columns,
+        )

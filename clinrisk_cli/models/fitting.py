@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from clinrisk_cli.binding import bind
 from clinrisk_cli.cohort.examples import Examples
 from clinrisk_cli.errors import UserError, nearest
 from clinrisk_cli.features.imputers import Imputer
 from clinrisk_cli.features.inputs import PAST_TARGET, Columns, Inputs
 from clinrisk_cli.models.base import Model, Rows
 from clinrisk_cli.models.calibration import calibrate
+from clinrisk_cli.models.estimator import Estimator
 from clinrisk_cli.models.linear import LinearModel
 from clinrisk_cli.models.predictor import Predictor
 from clinrisk_cli.progress import working
@@ -30,6 +32,14 @@ class Recipe:
     costs: Cost | list[Cost] = None  # a list is tried on the validation rows
     cost_sensitive: bool = False
     calibrate: bool = False
+
+
+def build_model(config: Any, classes: int, seed: int) -> Model:
+    """One of clinrisk's models, or a user's scikit-learn estimator made into one."""
+    bound: Any = bind(config)
+    if isinstance(bound.func, type) and issubclass(bound.func, Model):
+        return bound(classes=classes, seed=seed)
+    return Estimator(estimator=bound(), classes=classes, seed=seed)
 
 
 def rows(inputs: Inputs, examples: Examples, chosen: np.ndarray, columns: Columns) -> Rows:

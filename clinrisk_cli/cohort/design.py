@@ -1,0 +1,82 @@
+"""The settings that decide who is studied, and over what time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clinrisk_cli.errors import UserError, nearest
+
+MONTHS = {"month": 1, "quarter": 3, "half": 6, "year": 12}
+HOURS = {"hour": 1, "day": 24}
+MAX_HISTORY = 500
+
+
+@dataclass(frozen=True)
+class Period:
+    """One step of the inputs, and for cost the stretch that is forecast."""
+
+    unit: str
+    length: int = 1
+
+    def __post_init__(self) -> None:
+        if self.unit not in MONTHS | HOURS:
+            raise UserError(f"Unknown period '{self.unit}'. {nearest(self.unit, MONTHS | HOURS)}")
+        if self.length < 1:
+            raise UserError(f"period.length must be 1 or more, not {self.length}.")
+
+    @property
+    def months(self) -> int:
+        if self.unit not in MONTHS:
+            raise UserError(
+                f"This study counts whole months, so period={self.unit} is too short. "
+                f"Choose from: {', '.join(MONTHS)}."
+            )
+        return MONTHS[self.unit] * self.length
+
+    def ago(self, steps: int) -> str:
+        """In words, the step that is `steps` back: 1 is the latest."""
+        unit = "half-year" if self.unit == "half" else self.unit
+        if self.length > 1:
+            return f"{(steps - 1) * self.length + 1}-{steps * self.length} {unit}s ago"
+        return f"{steps} {unit}{'s' if steps > 1 else ''} ago"
+
+
+@dataclass(frozen=True)
+class Cohort:
+    min_age: int | None = None
+    max_age: int | None = None
+    continuous: bool = False  # covered for more than 2/3 of every period, as in the cost paper
+    pharmacy: bool = True  # whether drugs count as cost
+
+    def admits(self, age: np.ndarray) -> np.ndarray:
+        """Which ages are in range. An unknown age fails any limit."""
+        admitted = np.ones(age.shape, dtype=bool)
+        if self.min_age is not None:
+            admitted &= age >= self.min_age
+        if self.max_age is not None:
+            admitted &= age <= self.max_age
+        return admitted
+
+    @property
+    def limits_age(self) -> bool:
+        return self.min_age is not None or self.max_age is not None
+
+    @property
+    def ages(self) -> str:
+        if self.max_age is not None:
+            return f"aged {self.min_age or 0}-{self.max_age}"
+        return "any age" if self.min_age is None else f"aged {self.min_age} or over"
+
+
+@dataclass(frozen=True)
+class Design:
+    cohort: Cohort
+    period: Period
+    history: int  # periods of inputs
+    gap: int = 0  # months between the inputs and a cost forecast
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.history <= MAX_HISTORY:
+            raise UserError(f"history must be from 1 to {MAX_HISTORY}, not {self.history}.")
+        if self.gap < 0:
+            raise UserError(f"gap must be 0 or more months, not {self.gap}.")

@@ -1,0 +1,88 @@
+"""One row for each question put to a model: this patient, at this time."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import NamedTuple
+
+import numpy as np
+
+from clinrisk_cli.data.sql import identifier
+from clinrisk_cli.data.tables import Tables
+from clinrisk_cli.errors import UserError
+
+
+class Remaining(NamedTuple):
+    """What is left after one rule of a cohort."""
+
+    rule: str
+    patients: int
+    examples: int
+    dollars: Decimal | None = None
+
+
+class Moments(NamedTuple):
+    """Patients, each at an index time."""
+
+    patient: np.ndarray
+    index_time: np.ndarray
+
+
+class Spend(NamedTuple):
+    """What each example cost in its forecast period, whatever the target's scale."""
+
+    dollars: np.ndarray
+    pmpm: np.ndarray
+    claim_types: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Parallel arrays. An example's id is its position."""
+
+    patient: np.ndarray
+    index_time: np.ndarray
+    label_time: np.ndarray  # when the label is settled; a split in time trains on none after it
+    y: np.ndarray  # a number, or a position in `classes`
+    weight: np.ndarray
+    flow: list[Remaining]
+    classes: tuple[str, ...] = ()
+    periodic: bool = False  # whether the index times are the starts of calendar periods
+    spend: Spend | None = None
+    unlabelled: Moments | None = None  # could be scored as well, but their label is unknown
+    fields: dict[str, np.ndarray] = field(default_factory=dict)  # for splits and features
+
+    def __len__(self) -> int:
+        return len(self.patient)
+
+
+def require_examples(flow: list[Remaining]) -> None:
+    for step in flow:
+        if not step.examples:
+            raise UserError(
+                f"The cohort is empty: nobody is left after the rule '{step.rule}'. "
+                "Relax that rule, or check that the data hold what it needs."
+            )
+
+
+def ages(tables: Tables, patient: np.ndarray, time: np.ndarray) -> np.ndarray:
+    """Whole years at `time`, else the given age as it is, else NaN. The arguments broadcast."""
+    born, given = (
+        tables.db.sql(
+            """SELECT coalesce(year(birth_date) * 10000 + month(birth_date) * 100 + day(birth_date),
+                               'nan'::DOUBLE) AS born, coalesce(age, 'nan'::DOUBLE) AS given
+               FROM patients ORDER BY patient"""
+        )
+        .fetchnumpy()
+        .values()
+    )
+    month = time.astype("datetime64[M]")
+    day = (time.astype("datetime64[D]") - month).astype(int) + 1
+    years, months = np.divmod(month.astype(int), 12)
+    age = np.floor(((years + 1970) * 10000 + (months + 1) * 100 + day - born[patient]) / 10000)
+    return np.where(np.isnan(age), given[patient], age)
+
+
+def patient_column(tables: Tables, name: str) -> np.ndarray:
+    """One value a patient, masked where missing."""
+    query = f"SELECT {identifier(name)} AS v FROM patients ORDER BY patient"
+    return tables.db.sql(query).fetchnumpy()["v"]

@@ -1,0 +1,32 @@
+"""The scales on which cost is forecast."""
+
+import numpy as np
+
+from clinrisk_cli.errors import UserError, nearest
+
+TOP = 0.9  # a percentile above this is high cost
+SCALES = {
+    "dollars": "Cost per month",
+    "log": "Log cost per month",
+    "percentile": "Cost percentile",
+}
+
+
+def percentiles(values: np.ndarray, within: np.ndarray | None = None) -> np.ndarray:
+    """Average rank / n among the known values that share a `within`; high means costly."""
+    result = np.full(len(values), np.nan)
+    groups = np.zeros(len(values)) if within is None else within
+    known = ~np.isnan(values)
+    for group in np.unique(groups):
+        rows = np.flatnonzero((groups == group) & known)
+        _, position, ties = np.unique(values[rows], return_inverse=True, return_counts=True)
+        result[rows] = (ties.cumsum() - (ties - 1) / 2)[position] / len(rows)
+    return result
+
+
+def on_scale(pmpm: np.ndarray, scale: str, period: np.ndarray) -> np.ndarray:
+    if scale not in SCALES:
+        raise UserError(f"Unknown target.scale '{scale}'. {nearest(scale, SCALES)}")
+    if scale == "percentile":
+        return percentiles(pmpm, period)
+    return np.log10(pmpm + 1) if scale == "log" else pmpm

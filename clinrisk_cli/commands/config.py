@@ -1,0 +1,154 @@
+"""From the words of a command line to one checked config."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+from hydra import compose, initialize_config_dir
+from hydra.core.config_store import ConfigStore
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException
+from omegaconf import DictConfig, OmegaConf, open_dict
+from omegaconf.errors import OmegaConfBaseException
+
+from clinrisk_cli.errors import UserError, nearest
+from clinrisk_cli.groups import CONF, PRESETS, groups
+
+# Taken as typed: Hydra's grammar gives a meaning to commas, brackets and much else in a path.
+PATH_KEYS = {"path", "out", "cache"}
+
+OmegaConf.register_new_resolver(
+    "if_paper",
+    lambda paper, safe, _root_: paper if _root_.get("protocol") == "paper" else safe,
+    replace=True,
+)
+
+
+def compose_config(command: str, words: list[str], saved: Path | None = None) -> DictConfig:
+    """The command's defaults, then the study's choices, then presets, then the command line."""
+    pairs = [_split(word) for word in words]
+    choices = {key: value for key, value in pairs if key in groups()}
+    try:
+        if saved and choices:
+            raise UserError(
+                f"A saved config has made its choices: leave out {next(iter(choices))}=."
+            )
+        cfg = _read(saved.with_suffix(".yaml")) if saved else _compose(command, choices)
+        for key, value in pairs:
+            if key not in choices:
+                _set(cfg, key, value)
+        for key in ("out", "cache", "dataset.path", "split.path"):
+            if path := OmegaConf.select(cfg, key):
+                OmegaConf.update(cfg, key, _literal(str(Path(path).expanduser().absolute())))
+        OmegaConf.to_container(cfg, resolve=True, throw_on_missing=True)
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+        raise UserError(f"Bad config: {str(error).strip().splitlines()[0]}") from error
+    return cfg
+
+
+def _split(word: str) -> tuple[str, str]:
+    key, equals, value = word.partition("=")
+    if not equals:
+        raise UserError(f"'{word}' is not of the form key=value. See --help for an example.")
+    return key, value
+
+
+def _compose(command: str, choices: dict[str, str]) -> DictConfig:
+    overrides = [f"{group}={_option(group, name, Path())}" for group, name in choices.items()]
+    with initialize_config_dir(str(CONF), version_base="1.3"):
+        if "study" not in choices and "study" in str(_read(CONF / f"{command}.yaml").defaults):
+            raise UserError(f"Name a study, as study=NAME. {nearest('', groups()['study'])}")
+        cfg, chosen = _hydra(command, overrides)
+        presets = [
+            f"{chosen.get('study')}_{chosen.get(g)}" for g in ("dataset", "model", "protocol")
+        ]
+        if presets := [name for name in presets if (CONF / PRESETS / f"{name}.yaml").exists()]:
+            cfg, chosen = _hydra(command, [*overrides, f"+{PRESETS}=[{','.join(presets)}]"])
+    with open_dict(cfg):
+        cfg.options = {group: name.removeprefix("own_") for group, name in chosen.items()}
+    return cfg
+
+
+def _hydra(command: str, overrides: list[str]) -> tuple[DictConfig, dict[str, str]]:
+    """The composed config, and the option that it took from each group."""
+    cfg = compose(command, overrides, return_hydra_config=True)
+    with open_dict(cfg):
+        chosen = cfg.pop("hydra").runtime.choices
+    return cfg, {group: chosen[group] for group in groups() if chosen.get(group)}
+
+
+def _option(group: str, name: str, folder: Path) -> str:
+    """Hydra's name for an option. The user's own file, by path or in `folder`, comes first."""
+    given = folder / Path(name).expanduser()
+    places = [folder / place / f"{name}.yaml" for place in ("", group, f"conf/{group}")]
+    for file in [given] if given.suffix in (".yaml", ".yml") else places:
+        if file.is_file() and CONF not in file.resolve().parents:
+            return _adopt(group, file)
+    if name not in groups()[group]:
+        raise UserError(f"There is no {group} '{name}'. {nearest(name, groups()[group])}")
+    return name
+
+
+def _adopt(group: str, file: Path) -> str:
+    """Register a user's YAML under a name of its own, so that it can build on a built-in's."""
+    node = _read(file)
+    for entry in node.get("defaults", []):
+        for key, name in entry.items() if isinstance(entry, DictConfig) else ():
+            chosen = str(key).rpartition("/")[2].removeprefix("override ")
+            if chosen in groups() and chosen != group and isinstance(name, str):
+                entry[key] = _option(chosen, name, file.parent)
+    name = "own_" + "".join(c if c.isascii() and c.isalnum() else "_" for c in file.stem)
+    package = "_global_" if group == "study" else None
+    ConfigStore.instance().store(name, node, group, package)
+    return name
+
+
+def _read(file: Path) -> DictConfig:
+    try:
+        node = OmegaConf.create(file.read_text(encoding="utf-8-sig"))
+    except (yaml.YAMLError, UnicodeError, AssertionError) as error:
+        raise UserError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(node, DictConfig):
+        raise UserError(f"{file} should hold `key: value` lines.")
+    return node
+
+
+def _set(cfg: DictConfig, key: str, text: str) -> None:
+    """Apply one setting. Only `+key=` adds a key, so that a typo cannot pass unnoticed."""
+    adds, key = key.startswith("+"), key.lstrip("+")
+    settings = _settings(OmegaConf.to_container(cfg))
+    if not adds and key not in settings:
+        raise UserError(f"There is no setting '{key}'. {nearest(key, [*settings, *groups()])}")
+    value: Any
+    if key.rpartition(".")[2] in PATH_KEYS and text != "null":
+        value = _literal(text[1:-1] if text[:1] in "'\"" and text[-1:] == text[:1] else text)
+    else:
+        override = OverridesParser.create().parse_override(f"key={text}")
+        if override.is_sweep_override():
+            raise UserError(f"Give {key} one value, or a list in [brackets].")
+        value = override.value()
+        _check_type(key, value, OmegaConf.select(cfg, key, throw_on_missing=False))
+    OmegaConf.update(cfg, key, value, merge=False, force_add=True)
+
+
+def _check_type(key: str, value: Any, default: Any) -> None:
+    kinds = {
+        bool: ("true or false", (bool,)),
+        int: ("a whole number", (int,)),
+        float: ("a number", (int, float)),
+    }
+    if type(default) in kinds:
+        wanted, types = kinds[type(default)]
+        if type(value) not in types and (value is not None or key in ("history", "gap", "seed")):
+            raise UserError(f"{key} must be {wanted}, not '{value}'.")
+
+
+def _settings(node: Any, prefix: str = "") -> list[str]:
+    items = node.items() if isinstance(node, dict) else ()
+    return [
+        k for key, inner in items for k in (f"{prefix}{key}", *_settings(inner, f"{prefix}{key}."))
+    ]
+
+
+def _literal(text: str) -> str:
+    return text.replace("${", r"\${")

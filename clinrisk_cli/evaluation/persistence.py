@@ -1,0 +1,113 @@
+"""How far cost persists from one period to a later one: Tables 1-7 of Yang et al. (2018)."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from clinrisk_cli.cohort import members as member
+from clinrisk_cli.cohort.design import Cohort, Period
+from clinrisk_cli.cohort.examples import ages, patient_column
+from clinrisk_cli.cohort.scales import TOP, percentiles
+from clinrisk_cli.data.tables import Tables
+from clinrisk_cli.errors import UserError
+from clinrisk_cli.progress import track
+
+LAGS = 1, 2, 3
+MEASURES = ["correlation", "stay_top10_pct", "top10_mean_pctl", "top10_sd_pctl"]
+
+
+class Panel(NamedTuple):
+    """Patients x periods. Outside the cohort's ages a patient has no covered month."""
+
+    length: int
+    starts: np.ndarray
+    months: np.ndarray
+    cents: np.ndarray
+
+    def ranked(self, earlier: int, later: int, among: np.ndarray) -> list[np.ndarray]:
+        """The percentiles, in two periods, of those `among` who were mostly covered in both."""
+        pair = [earlier, later]
+        both = among & member.mostly_covered(self.months[:, pair], self.length).all(axis=1)
+        return [
+            percentiles(member.pmpm(self.cents[both, period] / 100, self.months[both, period]))
+            for period in pair
+        ]
+
+
+def panel(tables: Tables, cohort: Cohort, period: Period) -> Panel:
+    members = member.enrolment(tables)
+    starts = members.period_starts(period)
+    months = members.months(members.everyone, starts, period.months)
+    months *= cohort.admits(ages(tables, members.everyone, member.month_start(starts)))
+    cents = member.paid_cents(tables, members, starts, period.months, cohort.pharmacy)
+    return Panel(period.months, starts, months, cents)
+
+
+def member_periods(tables: Tables, costs: Panel) -> pd.DataFrame:
+    covered = costs.months > 0
+    if not covered.any():
+        raise UserError(
+            f"Nobody of the cohort's ages is covered in a period of {costs.length} months that "
+            f"ends by {tables.data_end}. Choose another cohort or a shorter period."
+        )
+    patient, period = np.nonzero(covered)
+    paid = costs.cents[covered] / 100
+    return pd.DataFrame(
+        {
+            "patient_id": pd.array(patient_column(tables, "patient_id"), "str")[patient],
+            "period_start": member.month_start(costs.starts)[period],
+            "months_covered": costs.months[covered],
+            "paid": paid,
+            "pmpm": member.pmpm(paid, costs.months[covered]),
+        }
+    )
+
+
+def yearly_totals(years: Panel) -> pd.DataFrame:
+    covered = years.months > 0
+    return pd.DataFrame(
+        {
+            "year": 1970 + years.starts // 12,
+            "members": covered.sum(axis=0),
+            "member_months": years.months.sum(axis=0),
+            "paid": [member.dollars(cents) for cents in years.cents.sum(axis=0, where=covered)],
+        }
+    )
+
+
+def condition_cohorts(tables: Tables, conditions: dict[str, list[str]]) -> dict[str, np.ndarray]:
+    """Everyone, and for each condition those with one of its code groups at any time."""
+    [(patients,)] = tables.db.sql("SELECT count(*) FROM patients").fetchall()
+    query = """SELECT DISTINCT patient, name FROM coded_events JOIN code_groups USING (code_group)
+               WHERE list_contains(?, name) AND superseded_at IS NULL"""
+    wanted = [group for groups in conditions.values() for group in groups]
+    found = tables.db.sql(query, params=[wanted]).df()
+    return {"all": np.ones(patients, dtype=bool)} | {
+        name: np.isin(np.arange(patients), found["patient"][found["name"].isin(groups)])
+        for name, groups in conditions.items()
+    }
+
+
+def persistence(panels: list[Panel], cohorts: dict[str, np.ndarray]) -> pd.DataFrame:
+    """For each cohort, period length and lag, the mean over all pairs of periods that far apart."""
+    cases = [(name, costs, lag) for name in cohorts for costs in panels for lag in LAGS]
+    pairs = pd.DataFrame(
+        [
+            (name, costs.length, lag, *measures)
+            for name, costs, lag in track(cases, "Ranking periods")
+            for earlier in range(len(costs.starts) - lag)
+            if (measures := _compare(*costs.ranked(earlier, earlier + lag, cohorts[name])))
+        ],
+        columns=["cohort", "period_months", "lag", *MEASURES],
+    ).groupby(["cohort", "period_months", "lag"], sort=False)
+    return pd.concat([pairs.size().rename("pairs"), pairs.mean()], axis=1).reset_index()
+
+
+def _compare(earlier: np.ndarray, later: np.ndarray) -> tuple[float, ...]:
+    """The `MEASURES` of one pair, or nothing where all cost the same and have no order."""
+    if len(earlier) < 2 or not np.ptp(earlier) or not np.ptp(later):
+        return ()
+    top = pd.Series(later[earlier > TOP])
+    correlation = np.corrcoef(earlier, later)[0, 1]
+    return correlation, 100 * (top > TOP).mean(), 100 * top.mean(), 100 * top.std()

@@ -1,0 +1,133 @@
+"""What was known about each example at its index time. That cut is made here and nowhere else."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import sparse
+
+from clinrisk_cli.cohort.design import HOURS, Design, Period
+from clinrisk_cli.cohort.examples import Examples, Moments
+from clinrisk_cli.cohort.members import month_sql
+from clinrisk_cli.cohort.visits import FLAGS
+from clinrisk_cli.data.tables import Tables
+from clinrisk_cli.features.inputs import Feature
+
+HOUR = 3_600_000_000  # microseconds
+LONGEST_MONTH = 31 * 24 * HOUR
+INDEX_FIELDS = (
+    "visit",
+    "stay_start",
+    "stay_setting",
+)  # what ties an example to its own visit or stay
+
+
+@dataclass
+class Block:
+    """Some features of every example, in the shapes of `Inputs`."""
+
+    static: dict[Feature, np.ndarray] = field(default_factory=dict)
+    values: dict[Feature, np.ndarray] = field(default_factory=dict)  # examples x steps each
+    counted: list[Feature] = field(default_factory=list)
+    counts: sparse.coo_array | None = None  # examples x steps x `counted`
+    observed: np.ndarray | None = None
+    last_step: str | None = None  # what to call it, if not "1 month ago" or the like
+
+
+class History:
+    """The events of the examples' patients, seen from each index time."""
+
+    def __init__(self, tables: Tables, examples: Examples, design: Design) -> None:
+        self.tables, self.examples, self.design = tables, examples, design
+        self.steps = design.history
+        # The unlabelled follow the examples, for features that rank a patient among the others.
+        labelled = Moments(examples.patient, examples.index_time)
+        parts = [labelled] if examples.unlabelled is None else [labelled, examples.unlabelled]
+        self.population = Moments(*map(np.concatenate, zip(*parts, strict=True)))
+        tables.db.register(
+            "population",
+            {
+                "example_id": np.arange(len(self.population.patient), dtype=np.int32),
+                "patient": self.population.patient.astype(np.int32),
+                "index_time": self.population.index_time,
+            }
+            | {name: examples.fields[name] for name in INDEX_FIELDS if name in examples.fields},
+        )
+
+    def known(
+        self,
+        events: str,
+        *,
+        period: Period | None = None,
+        steps: int | None = None,
+        ever: bool = False,
+        unlabelled: bool = False,
+    ) -> str:
+        """SQL that pairs each example with the rows of `events` known at its index time.
+
+        It adds `example_id`, `index_time` and `step`, which is 0 for the oldest of the `steps`
+        periods that trail the index time. With `ever`, older rows stay, with a negative step.
+        """
+        period, steps = period or self.design.period, steps or self.steps
+        if period.unit in HOURS:
+            clock, step = "epoch_us({0})", HOURS[period.unit] * period.length * HOUR
+        else:
+            # On this clock all months are equally long, so whole months come from one division.
+            within = "epoch_us({0}) - epoch_us(date_trunc('month', {0}))"
+            clock = f"({month_sql('{0}')}::BIGINT * {LONGEST_MONTH} + {within})"
+            step = period.months * LONGEST_MONTH
+        # A step includes its start. Where the index time itself is known it includes its end
+        # instead, and the oldest step has both.
+        inclusive = self.tables.includes_index_time
+        before, elapsed = "<=" if inclusive else "<", "(now - moment)"
+        ago = f"({elapsed} - {int(not inclusive)}) // {step}"
+        if inclusive:
+            ago += f" - ({elapsed} = {steps * step})::INTEGER"
+        visible = f"""known_at {before} index_time
+                      AND (superseded_at IS NULL OR NOT superseded_at {before} index_time)"""
+        if "stay_start" in self.examples.fields:
+            # A stay that has ended is known to the hospital, though its claims are not yet paid.
+            in_stay = "time >= stay_start AND greatest(time, end_time) < index_time"
+            visible = f"if({in_stay} AND setting = stay_setting, superseded_at IS NULL, {visible})"
+        return f"""(
+            SELECT example_id, index_time, ({steps - 1} - ({ago}))::INTEGER AS step, event.*
+            FROM (SELECT *, {clock.format("time")} AS moment FROM {events}) event
+            JOIN (
+                SELECT *, {clock.format("index_time")} AS now FROM population
+                WHERE {unlabelled} OR example_id < {len(self.examples)}
+            ) USING (patient)
+            WHERE {visible} AND ({ever} OR moment >= now - {steps * step})
+        )"""
+
+    def latest(self, rows: str, timeline: str, keys: str, *, hindsight: bool = False) -> str:
+        """SQL that adds to `rows` the last row of `timeline` known before each `index_time`.
+
+        `hindsight` takes the very last instead: a leak, which one published set-up has.
+        """
+        cut = "TIMESTAMP '9999-12-31'" if hindsight else "index_time"
+        return f"""(
+            SELECT * EXCLUDE (cut)
+            FROM (SELECT *, {cut} AS cut FROM {rows})
+            ASOF LEFT JOIN (SELECT * EXCLUDE (known_at), known_at + INTERVAL 1 MICROSECOND AS cut
+                            FROM {timeline}) USING ({keys}, cut)
+        )"""
+
+    def index_visits(self) -> str:
+        """SQL for each example with the fields of its own visit, but not the label."""
+        return f"""(SELECT example_id, patient, index_time, site, diagnosis, {", ".join(FLAGS)}
+                    FROM population JOIN visits USING (visit, patient))"""
+
+    def by_example(self, rows: str, columns: list[str]) -> list[np.ndarray]:
+        """These `columns` of SQL `rows` that hold every example once, with NaN for NULL."""
+        numbers = ", ".join(
+            f"coalesce(({c})::FLOAT, 'nan') AS c{at}" for at, c in enumerate(columns)
+        )
+        example, *found = self.fetch(f"SELECT example_id, {numbers} FROM {rows}")
+        order = np.argsort(example)
+        return [column[order] for column in found]
+
+    def code_groups(self) -> list[Feature]:
+        groups = self.tables.db.sql("SELECT name, label FROM code_groups ORDER BY code_group")
+        return list(map(Feature._make, groups.fetchall()))
+
+    def fetch(self, query: str) -> list[np.ndarray]:
+        return list(self.tables.db.sql(query).fetchnumpy().values())

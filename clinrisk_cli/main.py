@@ -1,0 +1,68 @@
+"""Picks the command, composes its config, and turns a user's error into one message."""
+
+import argparse
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from clinrisk_cli.errors import UserError
+
+COMMANDS = {
+    "train": ("Train, test and explain a model.", "study=medicaid_pmpm model=lasso period=year"),
+    "prepare": ("Write a model's inputs, and stop.", "study=medicaid_pmpm history=2"),
+    "describe": ("Report cost and how it persists.", "study=medicaid_pmpm cohort=paper"),
+    "simulate": (
+        "Write simulated stand-in data.",
+        "study=medicaid_pmpm dataset.size=5000 out=data",
+    ),
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = _parse(sys.argv[1:] if argv is None else argv)
+    os.umask(0o077)  # runs and the cache hold patient rows
+    try:
+        from clinrisk_cli.commands.config import compose_config
+
+        saved = arguments.config_path and arguments.config_path / arguments.config_name
+        cfg = compose_config(arguments.command, arguments.overrides, saved)
+        import_module(f"clinrisk_cli.commands.{arguments.command}").run(cfg)
+    except (UserError, OSError) as error:
+        print(f"clinrisk: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("clinrisk: interrupted", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _parse(argv: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="clinrisk", description="From health extracts to a tested, explained risk model."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, (summary, example) in COMMANDS.items():
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            epilog=f"example:\n  clinrisk {name} {example}\n\n{_options()}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        command.add_argument(
+            "overrides", nargs="*", metavar="KEY=VALUE", help="an option, a setting or out=DIR"
+        )
+        command.add_argument(
+            "-cp", "--config-path", type=Path, metavar="RUN", help="start from this run's config"
+        )
+        command.add_argument("-cn", "--config-name", default="config", help=argparse.SUPPRESS)
+    arguments, rest = parser.parse_known_args(argv)
+    arguments.overrides += rest  # those that follow a flag
+    return arguments
+
+
+def _options() -> str:
+    from clinrisk_cli.groups import groups
+
+    return "groups:\n" + "\n".join(f"  {g}: {', '.join(names)}" for g, names in groups().items())

@@ -1,0 +1,71 @@
+"""Outputs that a study asks for by name, under `extras`."""
+
+from typing import Any
+
+import numpy as np
+
+from clinrisk_cli.binding import build
+from clinrisk_cli.cohort.holding import TRAIN
+from clinrisk_cli.evaluation.scoring import Fitted
+from clinrisk_cli.features.assembly import Prepared
+from clinrisk_cli.features.imputers import compare_imputers
+from clinrisk_cli.features.selection import drug_profiles
+from clinrisk_cli.report import plots
+from clinrisk_cli.store.run_directory import Run
+
+
+def imputer_errors(run: Run, data: Prepared, fitted: Fitted, *, imputers: dict[str, Any]) -> None:
+    """How well each imputer restores hidden lab results of the training rows."""
+    (roles, columns), seed = data.folds[-1], fitted.predictor.model.seed
+    built = {name: build(config, seed=seed) for name, config in imputers.items()}
+    train = data.inputs[roles == TRAIN].select(columns)
+    run.write_frame("imputers.csv", compare_imputers(built, train, seed=seed))
+
+
+def profiles(run: Run, data: Prepared, fitted: Fitted, *, year: int, window: int) -> None:
+    """The percentage of each class's training examples with each drug in a year."""
+    (roles, columns), classes = data.folds[-1], data.examples.classes
+    train, y = data.inputs[roles == TRAIN], data.examples.y[roles == TRAIN]
+    if drugs := train.columns.counts:
+        shares = drug_profiles(train, y, len(classes), year=year, window=window)
+        selected = {drug.name for drug in columns.counts}
+        rows = [(*drug, drug.name in selected, *shares[:, at]) for at, drug in enumerate(drugs)]
+        run.write_csv("drug_profiles.csv", ["code", "label", "selected", *classes], rows)
+        codes = [drug.name.partition(":")[2] for drug in drugs]
+        plots.drug_profiles(run / "drug_profiles.png", shares, classes, codes, run.source)
+
+
+def level_flows(run: Run, data: Prepared, fitted: Fitted) -> None:
+    """How many patients move between each pair of levels from one year to the next."""
+    flows = data.tables.db.sql(
+        """SELECT this.year, this.level AS from_level, next.level AS to_level, count(*) AS patients
+           FROM risk_years this JOIN risk_years next
+             ON next.patient = this.patient AND next.year = this.year + 1
+           GROUP BY ALL ORDER BY ALL"""
+    ).df()
+    run.write_frame("level_flows.csv", flows)
+    plots.level_flows(run / "level_flows.png", flows, run.source)
+
+
+def worsening(run: Run, data: Prepared, fitted: Fitted) -> None:
+    """Test patients at level 5 or 6, at their last index time, by their risk of a higher level."""
+    examples, last = data.examples, fitted.own()[-1]
+    assert last.predictions.probability is not None
+    level_of_class = np.zeros(len(examples.classes), dtype=int)
+    level_of_class[examples.y] = examples.fields["level"]
+    before = examples.fields["level_before"][last.rows]
+    columns = {
+        "patient": examples.patient[last.rows],
+        "index_time": examples.index_time[last.rows],
+        "level_before": before,
+        "p_worse": (last.predictions.probability * (level_of_class > before[:, None])).sum(axis=1),
+        "level_after": examples.fields["level"][last.rows],
+    }
+    data.tables.db.register("worsening", columns)
+    ranked = data.tables.db.sql(
+        """SELECT patient_id, index_time, level_before, p_worse, level_after,
+                  row_number() OVER (ORDER BY p_worse DESC, patient) AS rank
+           FROM (FROM worsening QUALIFY index_time = max(index_time) OVER (PARTITION BY patient))
+           JOIN patients USING (patient) WHERE level_before IN (5, 6) ORDER BY rank"""
+    )
+    run.write_csv("worsening.csv", ranked.columns, ranked.fetchall())

@@ -1,0 +1,2 @@
+min_age: 18
+max_age: null

@@ -1,0 +1,3 @@
+# All ages.
+min_age: null
+max_age: null

@@ -1,0 +1,29 @@
+# The options of a study, which then makes its own choices among them.
+defaults:
+  - reading
+  - _self_
+  - protocol: safe
+  - dataset: simulated
+  - cohort: enrolled
+  - period: quarter
+  - inputs: cost
+  - features: standard
+  - target: pmpm
+  - split: temporal
+  - imputer: none
+  - sampler: none
+  - model: gbm
+  - study: ???
+
+seed: 0
+history: 4  # past periods that a model sees
+gap: 0  # months left between the inputs and a cost forecast
+
+# For classes. The predicted class is the one with the least expected cost.
+costs: null  # of missing a class: {AHE: 200}, or one number for all but the commonest; null: 1 / share
+cost_sensitive: false  # weigh training rows by those costs; a list of costs is then tried on validation
+calibrate: false  # recalibrate on validation rows; always done after sampling or weighing
+
+extras: {}  # more outputs, by name
+shap:
+  examples: 1000  # a seeded sample of the test rows; null explains them all

@@ -1,0 +1,2 @@
+# The target's own past values and nothing else.
+set: cost_only

@@ -1,0 +1,2 @@
+# The inputs of the study's paper.
+set: paper

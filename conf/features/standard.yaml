@@ -1,0 +1,2 @@
+# Everything that helps.
+set: standard

@@ -1,0 +1,32 @@
+# What each option of `features` means for cost, as blocks of features.
+sets:
+  cost_only: [past_target]
+  paper: [past_target, demographics, codes]
+  standard: [past_cost, patient_fields, all_codes, settings]
+
+blocks:
+  past_target:
+    _target_: clinrisk_cli.features.cost.past_cost
+    scale: ${oc.select:target.scale,log}
+    detail: false
+  past_cost:
+    _target_: clinrisk_cli.features.cost.past_cost
+    scale: ${..past_target.scale}
+    detail: true
+  demographics:
+    _target_: clinrisk_cli.features.patients.patient_fields
+    only: [sex, race, disabled]
+  patient_fields:
+    _target_: clinrisk_cli.features.patients.patient_fields
+  codes:
+    _target_: clinrisk_cli.features.codes.code_counts
+    kinds: [diagnosis, procedure, drug]
+  all_codes:
+    _target_: clinrisk_cli.features.codes.code_counts
+    kinds: [diagnosis, procedure, drug, other]
+  settings:
+    _target_: clinrisk_cli.features.codes.setting_counts
+
+selection:
+  _target_: clinrisk_cli.features.selection.by_frequency
+  min_examples: 1

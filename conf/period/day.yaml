@@ -1,0 +1,2 @@
+unit: day
+length: 1

@@ -1,0 +1,2 @@
+unit: half
+length: 1

@@ -1,0 +1,2 @@
+unit: hour
+length: 1

@@ -1,0 +1,2 @@
+unit: month
+length: 1

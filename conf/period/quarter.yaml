@@ -1,0 +1,2 @@
+unit: quarter
+length: 1

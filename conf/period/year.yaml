@@ -1,0 +1,2 @@
+unit: year
+length: 1

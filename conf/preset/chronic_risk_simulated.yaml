@@ -1,0 +1,4 @@
+# @package _global_
+dataset:
+  simulator: clinrisk_cli.simulation.dispensing.write_dispensing
+  size: 8000

@@ -1,0 +1,5 @@
+# @package _global_
+defaults:
+  - override /cohort: paper
+  - override /features: paper
+  - override /split: rolling

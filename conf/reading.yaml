@@ -1,0 +1,5 @@
+# What every command that reads a dataset shares.
+out: null  # a new or empty folder, in place of a timestamped one under runs/
+cache: ${oc.env:CLINRISK_CACHE,"~/.cache/clinrisk"}
+memory_limit: 4GB  # for the database, which spills to the cache beyond it
+threads: null  # null: every core
