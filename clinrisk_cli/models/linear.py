@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import linalg, optimize, sparse, special
 
+from clinrisk_cli.errors import UserError
 from clinrisk_cli.features.inputs import Inputs
 from clinrisk_cli.features.scaling import Method, Scaler
 from clinrisk_cli.models.base import (
@@ -21,6 +22,7 @@ from clinrisk_cli.models.base import (
 from clinrisk_cli.models.settings import NonNegative
 from clinrisk_cli.progress import working
 
+MOST_COLUMNS = 20_000  # their Gram matrix takes 3.2 GB
 JITTER = 1e-7  # a ridge an example: enough to split a weight evenly among collinear columns
 
 
@@ -31,8 +33,13 @@ class Linear(Model):
     scaling: Method = "standard"
 
     @abstractmethod
-    def solve(self, x: sparse.csr_array, train: Rows) -> tuple[np.ndarray, np.ndarray]:
-        """The coefficients (columns x outputs) and intercepts, for weights of mean 1."""
+    def solve(
+        self, x: sparse.csr_array, counted: np.ndarray, train: Rows
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The coefficients (columns x outputs) and the intercepts.
+
+        `counted` marks the columns that hold counts. The weights have a mean of 1.
+        """
 
     def fit(self, train: Rows, validation: Rows) -> Self:
         self.check(train)
@@ -40,7 +47,10 @@ class Linear(Model):
         self.scaler_ = Scaler.fit(train.inputs, self.scaling)
         x = self.scaler_.matrix(train.inputs)
         self.mean_ = weight @ x / len(weight)
-        self.coef_, self.intercept_ = self.solve(x, train._replace(weight=weight))
+        used = np.flatnonzero(np.bincount(x.indices, minlength=x.shape[1]))
+        counted = used >= x.shape[1] - train.inputs.counts.shape[1]
+        self.coef_, x = np.zeros((x.shape[1], self.outputs)), x[:, used]
+        self.coef_[used], self.intercept_ = self.solve(x, counted, train._replace(weight=weight))
         return self
 
     def decision_function(self, inputs: Inputs) -> np.ndarray:
@@ -79,48 +89,43 @@ class LinearModel(Linear):
 
     penalty: NonNegative = 1.0
 
-    def solve(self, x: sparse.csr_array, train: Rows) -> tuple[np.ndarray, np.ndarray]:
-        ridge = np.full(x.shape[1], self.penalty + JITTER * x.shape[0])
+    def solve(
+        self, x: sparse.csr_array, counted: np.ndarray, train: Rows
+    ) -> tuple[np.ndarray, np.ndarray]:
+        ridge = self.penalty * (counted | (self.classes > 0)) + JITTER * x.shape[0]
         with working("Fitting a linear model"):
-            if self.classes:
-                return self._logistic(x, train, ridge)
-            ridge[: x.shape[1] - train.inputs.counts.shape[1]] -= self.penalty
-            return self._least_squares(x, train, ridge)
+            return (self._logistic if self.classes else self._least_squares)(x, train, ridge)
 
     def _least_squares(
         self, x: sparse.csr_array, train: Rows, ridge: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         mean_y = np.average(train.y, weights=train.weight)
-        used = np.flatnonzero(np.bincount(x.indices, minlength=x.shape[1]))
-        mean = self.mean_[used]
-        normal = gram(x[:, used], train.weight)
+        mean, normal = train.weight @ x / x.shape[0], gram(x, train.weight)
         normal -= np.outer(mean * x.shape[0], mean)
-        normal[np.diag_indices_from(normal)] += ridge[used]
+        normal[np.diag_indices_from(normal)] += ridge
         right = (train.weight * (train.y - mean_y)) @ x
-        coef = np.zeros((x.shape[1], 1))
-        factor = linalg.cho_factor(normal.T, overwrite_a=True)
-        coef[used, 0] = linalg.cho_solve(factor, right[used])
-        return coef, mean_y - self.mean_ @ coef
+        coef = linalg.cho_solve(linalg.cho_factor(normal.T, overwrite_a=True), right)[:, None]
+        return coef, mean_y - mean @ coef
 
     def _logistic(
         self, x: sparse.csr_array, train: Rows, ridge: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         y, weight = targets(train.y, self.classes), train.weight[:, None]
-        start = null_outputs(train, self.classes)
+        start, mean = null_outputs(train, self.classes), train.weight @ x / len(y)
         # L-BFGS needs far fewer steps once columns are centred and have like curvature.
-        spread = np.maximum(train.weight @ x.power(2) - len(y) * self.mean_**2, 0)
+        spread = np.maximum(train.weight @ x.power(2) - len(y) * mean**2, 0)
         unit = 1 / np.sqrt(0.1 * np.append(spread, len(y)) + np.append(ridge, 0))[:, None]
 
         def unpack(point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             both = point.reshape(-1, self.outputs) * unit
-            return both[:-1], start + both[-1] - self.mean_ @ both[:-1]
+            return both[:-1], start + both[-1] - mean @ both[:-1]
 
         def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
             coef, intercept = unpack(point)
             loss, residual = log_loss(intercept + x @ coef, y)
             residual *= weight
             total, pull = residual.sum(axis=0), ridge[:, None] * coef
-            slope = np.vstack([x.T @ residual - np.outer(self.mean_, total) + pull, total])
+            slope = np.vstack([x.T @ residual - np.outer(mean, total) + pull, total])
             return train.weight @ loss + (pull * coef).sum() / 2, (slope * unit).ravel()
 
         options = {"maxiter": 2000, "maxcor": 30, "ftol": 1e-10, "gtol": 1e-5}
@@ -143,21 +148,33 @@ def log_loss(logits: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 
 def gram(x: sparse.csr_array, weight: np.ndarray) -> np.ndarray:
-    """`x.T @ diag(weight) @ x`, dense. Well-filled columns go through BLAS."""
+    """`x.T @ diag(weight) @ x`, dense."""
+    if x.shape[1] > MOST_COLUMNS:
+        raise UserError(
+            f"A linear model takes up to {MOST_COLUMNS:,} inputs, and there are {x.shape[1]:,}. "
+            "Group the codes, shorten the history, or use model=gbm."
+        )
+    result = np.zeros((x.shape[1], x.shape[1]))
+    add_gram(result, x, weight)
+    return result
+
+
+def add_gram(total: np.ndarray, x: sparse.csr_array, weight: np.ndarray) -> None:
+    """Add `gram` to `total` in place. Well-filled columns go through BLAS; the rest stay sparse."""
     rows, width = x.shape
-    filled = np.bincount(x.indices, minlength=width) > 0.1 * rows
-    full, rare = np.flatnonzero(filled), np.flatnonzero(~filled)
-    result = np.zeros((width, width))
+    filled = np.bincount(x.indices, minlength=width) > 0.08 * rows
+    full = np.flatnonzero(filled)
     step = BLOCK_CELLS // max(len(full), 32)
     for start in range(0, rows, step):
-        block = x[start : start + step]
-        root = np.sqrt(weight[start : start + step])
-        block.data = block.data * np.repeat(root, np.diff(block.indptr))
-        dense = block[:, full].toarray()
-        block.data[filled[block.indices]] = 0
-        block.eliminate_zeros()
-        result += (block.T.tocsr() @ block).toarray()
-        result[:, full] += block.T @ dense
-        result[np.ix_(full, full)] += dense.T @ dense
-    result[np.ix_(full, rare)] = result[np.ix_(rare, full)].T
-    return result
+        rare, share = x[start : start + step], weight[start : start + step, None]
+        dense = rare[:, full].toarray()
+        rare.data = np.where(filled[rare.indices], 0, rare.data)
+        rare.eliminate_zeros()
+        weighted = (rare * share).T.tocsr()
+        product = weighted @ rare
+        cells = np.repeat(np.arange(width) * width, np.diff(product.indptr)) + product.indices
+        np.add.at(total.reshape(-1), cells, product.data)
+        cross = weighted @ dense
+        total[:, full] += cross
+        cross[full] = dense.T @ (dense * share)
+        total[full] += cross.T

@@ -60,7 +60,7 @@ class RnnLrModule(nn.Module):
     def __init__(self, sizes: Sizes, settings: RnnLr) -> None:
         super().__init__()
         width, units = settings.width, settings.units
-        # As wide as a layer's gates, so that this step loses nothing that the first layer could use.
+        # As wide as a layer's gates, so that it loses nothing that the first layer could use.
         self.embedding = StepEmbedding(sizes, 4 * width)
         cell = nn.GRU if settings.cell == "gru" else nn.LSTM
         between = settings.dropout if settings.layers > 1 else 0
