@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from clinrisk_cli.data.dataset import Column, Dataset, Table
@@ -41,7 +40,8 @@ def loose(name: str) -> str:
 
 
 def _expressions(table: Table) -> list[str]:
-    return [column.sql for column in table.mapped if column.sql] + list(table.set_aside.values())
+    expressions = [*(column.sql for column in table.mapped), table.where, *table.set_aside.values()]
+    return [sql for sql in expressions if sql]
 
 
 def wanted_by(table: Table) -> Callable[[str], bool]:
@@ -146,7 +146,7 @@ def _hint(name: str, headers: list[str]) -> str:
 
 
 def _from_file(pattern: str, name: str, where: str) -> str:
-    found = re.search(pattern, PurePosixPath(name).name, re.I)
+    found = re.search(pattern, name.rsplit("/", 1)[-1], re.I) or re.search(pattern, name, re.I)
     if not found:
         raise UserError(f"The name of {name} does not fit '{pattern}'. Check {where}.from_file.")
     return found[found.lastindex or 0]
@@ -211,8 +211,8 @@ def _source(
             f"trim({text})" for text in resolver.texts(f"join.{lookup}", column).values()
         )
         joined = identifier(f"lookup {lookup}")
-        source += f" LEFT JOIN {joined} ON {joined}._key = ({key or 'NULL'})"
-    return source
+        source += f" LEFT JOIN {joined} ON {joined}._key = lower({key or 'NULL'})"
+    return f"{source} WHERE ({table.where})" if table.where else source
 
 
 def _wide_cells(table: Table, resolver: _Resolver) -> dict[Cell, str]:

@@ -11,6 +11,9 @@ LOOK_BACK = 24  # months that say what volume to expect
 LOOK_AHEAD = 12
 THIN = 0.8  # a last month below this share of the expected volume may be incomplete,
 VERY_THIN = 0.5  # and below this it is, however much the months vary
+SLIDING = 0.9  # a month below this share is part of the decline that follows it,
+SLOW_DECLINE = 6  # if that lasts this many months
+LONG_WEEKEND = 3  # days
 NOT_STARTED = 0.25  # a first month below this share holds only stragglers
 TELLING = 50  # expected claims whose absence is no chance
 
@@ -37,37 +40,51 @@ def _rates(months: Sequence[Month]) -> list[float]:
     return [month.claims / month.exposure for month in months if month.claims]
 
 
-def is_thin(months: Sequence[Month], index: int) -> bool:
-    """Whether a month has fewer claims than those before it, by more than chance explains."""
-    month = months[index]
-    earlier = [other for other in months[:index] if other.claims][-LOOK_BACK:]
-    if not earlier:
+def _before(months: Sequence[Month], index: int) -> list[Month]:
+    return [month for month in months[:index] if month.claims][-LOOK_BACK:]
+
+
+def falls_short(months: Sequence[Month], index: int, share: float) -> bool:
+    """Whether a month has under `share` of the claims that those before it had, and not by chance."""
+    month, rates = months[index], _rates(_before(months, index))
+    if not rates:
         return False
-    rates = _rates(earlier)
     expected = median(rates) * month.exposure
     shortfall = expected - month.claims
     # Claims come in clusters, so the steps from month to month say more than a Poisson count.
     steps = [abs(a - b) for a, b in pairwise(rates)]
     usual_step = median(steps) * month.exposure if steps else 0
-    if shortfall > 3 * sqrt(expected) and (
+    return shortfall > 3 * sqrt(expected) and (
         month.claims < VERY_THIN * expected
-        or (month.claims < THIN * expected and shortfall > 2 * usual_step)
-    ):
-        return True
-    # An extract drawn on the 26th has most of that month's claims, but none in its last days.
-    cut_short = month.quiet_days > max(other.quiet_days for other in earlier) + 3
-    return cut_short and len(earlier) >= 2 and expected >= TELLING
+        or (month.claims < share * expected and shortfall > 2 * usual_step)
+    )
+
+
+def is_cut_short(months: Sequence[Month], index: int) -> bool:
+    """An extract drawn on the 26th has most of that month's claims, but none in its last days."""
+    earlier = _before(months, index)
+    return (
+        len(earlier) >= 2
+        and median(_rates(earlier)) * months[index].exposure >= TELLING
+        and months[index].quiet_days > max(month.quiet_days for month in earlier) + LONG_WEEKEND
+    )
 
 
 def last_complete(series: Sequence[Sequence[Month]]) -> int:
     """`series` holds the same months for all claims, then for each kind that must be complete."""
     total = series[0]
     with_claims = [index for index, month in enumerate(total) if month.claims]
-    return next(
-        total[index].number
+    index = next(
+        index
         for index in reversed(with_claims)
-        if index == with_claims[0] or not any(is_thin(months, index) for months in series)
+        if index == with_claims[0]
+        or not any(falls_short(s, index, THIN) or is_cut_short(s, index) for s in series)
     )
+    last = total[index].number
+    # A slow decline has no sharp start, so a quarter that it has reached is left out whole.
+    if with_claims[-1] - index >= SLOW_DECLINE and falls_short(total, index, SLIDING):
+        return max(last - (last + 1) % 3, total[with_claims[0]].number)
+    return last
 
 
 def first_complete(months: Sequence[Month]) -> int:

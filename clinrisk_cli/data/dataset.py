@@ -46,6 +46,7 @@ class Table:
     codes: dict[str, Column] = field(default_factory=dict)  # by code system
     wide: dict[str, Column] = field(default_factory=dict)  # the same, with a column for each code
     join: dict[str, Column] = field(default_factory=dict)  # the key into each lookup table
+    where: str | None = None  # for files that hold several tables: the rows of this one
     set_aside: dict[str, str] = field(default_factory=dict)  # a SQL condition for each rule
 
     @property
@@ -174,7 +175,7 @@ def table_from_config(name: str, config: Any) -> Table:
         if key.lower() in (*types, *RESERVED) or key.startswith("_"):
             advice = "Put it under `columns`" if key.lower() in types else "Give it another name"
             raise UserError(f"{where}.fields cannot have one named '{key}'. {advice}.")
-    given |= {key: str(given[key]) for key in given.keys() & {"sheet", "delimiter"}}
+    given |= {key: str(given[key]) for key in given.keys() & {"sheet", "delimiter", "where"}}
     given |= {
         "kind": kind,
         "files": _texts(given.get("files", name)),

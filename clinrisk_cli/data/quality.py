@@ -21,6 +21,9 @@ class Ledger:
             self._rows[table][check] += rows
             self._dollars[table, check] += dollars or 0
 
+    def remark(self, table: str, note: str) -> None:
+        self._rows[table][NOTE + note] = 0
+
     def settle(self, table: str, verdicts: list[tuple[str | None, int, Decimal | None]]) -> None:
         """Enter what became of a table's rows: set aside by a rule, or used where there is none."""
         self.add(table, USED, 0)

@@ -145,7 +145,9 @@ def _no_files(dataset: Dataset, table: Table) -> UserError:
 
 def _create_lookup(reading: Reading, table: Table, staged: Staged | None) -> None:
     """One row a key, so that a join adds no rows. Rows that disagree on a field give it no value."""
-    columns = {"_key": "key" if staged else "NULL::VARCHAR"}
+    parts = [name for name in KINDS["lookup"].types if staged and staged.has(name)]
+    key = " || '-' || ".join(parts) or "NULL::VARCHAR"
+    columns = {"_key": f"lower({key})"}
     for name in table.fields:
         cell = staged.get(name, "VARCHAR") if staged else "NULL::VARCHAR"
         columns[f"{table.name}_{name}"] = f"if(min({cell}) = max({cell}), min({cell}), NULL)"

@@ -69,7 +69,7 @@ KINDS = {
     ),
     "splits": Kind({"patient_id": "id", "split": "keyword"}, ("patient_id", "split")),
     "code_map": Kind({"system": "keyword", "code": "id", "group": "id", "label": "category"}, ()),
-    "lookup": Kind({"key": "id"}, ()),
+    "lookup": Kind({"key": "id", "key_2": "id"}, ()),
 }
 
 EVENT_FIELDS = ("discharge_status", "surgery", "emergency", "severe", "censored")

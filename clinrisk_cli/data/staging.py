@@ -12,10 +12,12 @@ from clinrisk_cli.data.columns import Cell, map_columns, wanted_by
 from clinrisk_cli.data.dataset import Dataset, Table
 from clinrisk_cli.data.faults import count_rows, list_unreadable
 from clinrisk_cli.data.files import File
-from clinrisk_cli.data.quality import NOTE, Ledger
+from clinrisk_cli.data.quality import Ledger
 from clinrisk_cli.data.scans import MAX_LINE, Scan, open_scans
 from clinrisk_cli.data.sql import identifier, union
 from clinrisk_cli.errors import UserError
+
+MAX_NAMED = 100  # columns that are left out
 
 
 @dataclass
@@ -86,10 +88,12 @@ def _load(
             # A line break inside a quoted cell needs a serial scan.
             if not parallel or "parallel" not in str(error).split("Possible")[0]:
                 raise _scan_error(table, scans, error) from error
-    if not numbered and table.kind not in ("lookup", "code_map"):
-        unused = sorted({name for part in mapped for name in part.unused})
-        shown = ", ".join(unused[:30]) + (", ..." if unused[30:] else "")
-        reading.ledger.add(table.name, f"{NOTE}columns left out: {shown}", len(unused))
+    unused = sorted({name for part in mapped for name in part.unused})
+    if unused and table.kind not in ("lookup", "code_map"):
+        more = f" and {len(unused) - MAX_NAMED} more" if unused[MAX_NAMED:] else ""
+        reading.ledger.remark(
+            table.name, f"columns left out: {', '.join(unused[:MAX_NAMED])}{more}"
+        )
     return cells
 
 
