@@ -1,6 +1,7 @@
 # The options of a study, which then makes its own choices among them.
 defaults:
   - reading
+  - reporting
   - _self_
   - protocol: safe
   - dataset: simulated

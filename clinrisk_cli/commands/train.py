@@ -6,10 +6,9 @@ from threadpoolctl import threadpool_limits
 from clinrisk_cli import pipeline
 from clinrisk_cli.binding import bind
 from clinrisk_cli.commands.setup import start_run
-from clinrisk_cli.evaluation.scoring import headline
 from clinrisk_cli.models.fitting import build_model
 from clinrisk_cli.models.settings import check_settings
-from clinrisk_cli.report import results, terminal
+from clinrisk_cli.report.results import show_results, write_results
 from clinrisk_cli.store import saved_model
 
 
@@ -22,20 +21,8 @@ def run(cfg: DictConfig) -> None:
         fitted = pipeline.fit(cfg, run, data)
         run.record(model=fitted.predictor.model.summary())
         saved_model.save(fitted.predictor, pipeline.plain(cfg), run / "model")
-        with run.stage("evaluate"):
-            metrics = results.write_evaluation(run, data, fitted, cfg.options.target)
-            notes = results.audit_inputs(run, data, cfg.seed)
-        with run.stage("explain"):
-            results.write_explanation(run, data, fitted, cfg.shap.examples, cfg.seed)
+        with run.stage("extras"):
             for extra in extras:
                 extra(run, data, fitted)
-    table, tested = headline(metrics), len(fitted.tested()[0])
-    folds = f", as the mean of {len(data.folds)} folds" if len(data.folds) > 1 else ""
-    terminal.show(
-        f"{cfg.options.study}: {cfg.options.target} on {tested:,} test examples{folds}",
-        ["metric", *table],
-        table.itertuples(),
-        *notes,
-        f"Data: {run.source}.",
-        f"Run: {run.folder}",
-    )
+        write_results(run, data, fitted, pipeline.plain(cfg), [])
+    show_results(run)

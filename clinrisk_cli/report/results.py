@@ -1,6 +1,7 @@
 """The files in which every training run reports how well it did, and why."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,36 @@ from clinrisk_cli.evaluation import leaks, scoring
 from clinrisk_cli.evaluation.scoring import Fitted
 from clinrisk_cli.explanation import shap_values as shap
 from clinrisk_cli.features.assembly import Prepared
-from clinrisk_cli.report import plots
+from clinrisk_cli.report import plots, terminal
 from clinrisk_cli.store.example_files import write_rows
 from clinrisk_cli.store.run_directory import Run
 
 SHAP_SCHEMA = pa.schema(
     {"example_id": pa.int64(), "class": pa.string(), "feature": pa.string(), "value": pa.float64()}
 )
+
+
+def write_results(
+    run: Run, data: Prepared, fitted: Fitted, config: dict[str, Any], notes: list[str]
+) -> None:
+    """Write the predictions, metrics, explanations and report. `notes` join its summary."""
+    options = config["options"]
+    with run.stage("evaluate"):
+        metrics = write_evaluation(run, data, fitted, options["target"])
+        if (data.folds[-1].roles == TRAIN).any():
+            notes = notes + audit_inputs(run, data, config["seed"])
+    with run.stage("explain"):
+        write_explanation(run, data, fitted, config["shap"]["examples"], config["seed"])
+    table, tested = scoring.headline(metrics), len(fitted.tested()[0])
+    title = f"{options['study']}: {options['target']} on {tested:,} test examples"
+    rows = [[terminal.figure(cell) for cell in row] for row in table.itertuples()]
+    run.record(summary={"title": title, "header": ["metric", *table], "rows": rows, "notes": notes})
+
+
+def show_results(run: Run) -> None:
+    """Print the closing table of a run whose results are written."""
+    title, header, rows, notes = run.manifest["summary"].values()
+    terminal.show(title, header, rows, *notes, f"Data: {run.source}.", f"Run: {run.folder}")
 
 
 def write_evaluation(run: Run, data: Prepared, fitted: Fitted, target: str) -> pd.DataFrame:

@@ -1,0 +1,12 @@
+# How a run is judged and reported. See docs/evaluation.md.
+report:
+  private: true  # round counts and withhold small groups; false suits public or simulated data
+  resamples: 1000  # of the test patients, for the 95% intervals; 0 gives no intervals
+
+# Chronic cohorts, by diagnosis group. Results count a diagnosis known before the index time;
+# `describe` counts one at any time.
+conditions:
+  diabetes: ["ccs:49", "ccs:50", "ccsr:END002", "ccsr:END003", "ccsr:END004", "ccsr:END005", "ccsr:END006"]
+  copd: ["ccs:127", "ccsr:RSP008"]
+  asthma: ["ccs:128", "ccsr:RSP009"]
+  hypertension: ["ccs:98", "ccs:99", "ccsr:CIR007", "ccsr:CIR008"]
