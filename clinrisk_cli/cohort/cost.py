@@ -1,5 +1,7 @@
 """Examples of the cost study: every member, at the start of every calendar period."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from clinrisk_cli.cohort import members as member
@@ -23,6 +25,8 @@ def cost_examples(tables: Tables, design: Design, *, scale: str, top: bool = Fal
     """Label each member and period with its cost on `scale`, or with being in the `top` tenth."""
     cohort, length = design.cohort, design.period.months
     members = member.enrolment(tables)
+    if design.as_of is not None:
+        return _to_score(tables, members, design, np.array([design.as_of]))
     starts = members.period_starts(design.period)
     starts = starts[starts - design.gap - length >= members.first]
     if not len(starts):
@@ -65,6 +69,27 @@ def cost_examples(tables: Tables, design: Design, *, scale: str, top: bool = Fal
         periodic=True,
         spend=Spend(np.maximum(dollars, 0), pmpm, member.claim_types(tables, cohort.pharmacy)),
         unlabelled=Moments(leaver, index_time[leaver_period]),
+    )
+
+
+def _to_score(
+    tables: Tables, members: member.Enrolment, design: Design, as_of: np.ndarray
+) -> Examples:
+    index = member.month_number(as_of)
+    if member.month_start(index) != as_of:
+        raise UserError("Cost is forecast from the start of a month. Give as_of=YYYY-MM-01.")
+    rules = {"enrolled": members.months(members.everyone, index - 1, 1) > 0}
+    past = _past_rules(tables, members, design, index)
+    kept, flow = np.ones((len(members.everyone), 1), dtype=bool), []
+    for rule, passes in (past | rules).items():
+        kept &= passes
+        flow.append(Remaining(rule, int(kept.sum()), int(kept.sum())))
+    require_examples(flow)
+    patient = np.flatnonzero(kept)
+    leavers = np.flatnonzero(np.all(list(past.values()), axis=0) & ~kept)
+    found = Examples.at(patient, member.month_start(index).repeat(len(patient)), flow)
+    return replace(
+        found, unlabelled=Moments(leavers, member.month_start(index).repeat(len(leavers)))
     )
 
 

@@ -74,6 +74,7 @@ class Design:
     period: Period
     history: int  # periods of inputs
     gap: int = 0  # months between the inputs and a cost forecast
+    as_of: np.datetime64 | None = None  # to score patients at this time, without labels
 
     def __post_init__(self) -> None:
         if not 1 <= self.history <= MAX_HISTORY:

@@ -1,8 +1,8 @@
 """One row for each question put to a model: this patient, at this time."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -46,13 +46,32 @@ class Examples:
     weight: np.ndarray
     flow: list[Remaining]
     classes: tuple[str, ...] = ()
+    severity: tuple[int, ...] = ()  # of each class, where the classes have an order
     periodic: bool = False  # whether the index times are the starts of calendar periods
     spend: Spend | None = None
     unlabelled: Moments | None = None  # could be scored as well, but their label is unknown
     fields: dict[str, np.ndarray] = field(default_factory=dict)  # for splits and features
 
+    @classmethod
+    def at(cls, patient: np.ndarray, index_time: np.ndarray, flow: list[Remaining]) -> Self:
+        """Examples without a label."""
+        count = len(patient)
+        return cls(patient, index_time, index_time, np.full(count, np.nan), np.ones(count), flow)
+
     def __len__(self) -> int:
         return len(self.patient)
+
+    def population(self) -> Moments:
+        """The examples, and after them the unlabelled."""
+        parts = [(self.patient, self.index_time), *([self.unlabelled] if self.unlabelled else [])]
+        return Moments(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def part(self, rows: np.ndarray) -> Self:
+        """Some unlabelled examples, which are still ranked among all the others."""
+        others = Moments(*(np.delete(column, rows) for column in self.population()))
+        fields = {name: column[rows] for name, column in self.fields.items()}
+        chosen = self.at(self.patient[rows], self.index_time[rows], self.flow)
+        return replace(chosen, unlabelled=others, fields=fields)
 
 
 def require_examples(flow: list[Remaining]) -> None:

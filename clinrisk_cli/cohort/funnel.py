@@ -1,43 +1,70 @@
 """Candidates in the database, narrowed rule by rule to a cohort's examples."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
-from clinrisk_cli.cohort.design import Cohort
-from clinrisk_cli.cohort.examples import Remaining, ages, require_examples
+from clinrisk_cli.cohort.design import Design
+from clinrisk_cli.cohort.examples import Examples, Remaining, ages, require_examples
+from clinrisk_cli.data.sql import literal, one_row
 from clinrisk_cli.data.tables import Tables
 
 ALIVE = "coalesce(death_date >= index_time::DATE, true)"
 
 
 def narrow(
-    tables: Tables, candidates: str, cohort: Cohort, rules: dict[str, str], columns: list[str]
-) -> tuple[dict[str, np.ndarray], list[Remaining]]:
-    """The `columns` of the `candidates` that are of age and pass every rule, and what each left.
+    tables: Tables, design: Design, candidates: str, rules: dict[str, str], fields: Sequence[str]
+) -> Examples:
+    """The `candidates` that pass every rule and are of age, not yet labelled.
 
-    `candidates` is SQL with `patient` and `index_time`; `rules` are conditions on its columns and
-    on `death_date`. Rows come in the order of patient, index time and `columns`.
+    `candidates` is SQL with `patient`, `index_time` and the `fields`, which is also the order of
+    the examples. `rules` are conditions on its columns and on `death_date`. For scoring, each
+    living and enrolled patient keeps one row: the latest.
     """
-    passed = " ".join(
-        f"WHEN NOT coalesce({condition}, false) THEN {at}"
-        for at, condition in enumerate(rules.values())
-    )
+    if design.as_of is not None:
+        rules = rules | _present(tables, f"{literal(design.as_of)}::TIMESTAMP")
+    failed = [f"WHEN ({rule}) IS NOT true THEN {at}" for at, rule in enumerate(rules.values())]
     rows = tables.db.sql(
-        f"""SELECT patient, index_time, {", ".join(columns)}, CASE {passed} ELSE {len(rules)} END AS passed
-            FROM ({candidates}) JOIN (SELECT patient, death_date FROM patients) USING (patient)
+        f"""SELECT {", ".join(["patient", "index_time", *fields])},
+                   CASE {" ".join(failed)} ELSE {len(rules)} END AS passed
+            FROM ({candidates}) candidate
+            JOIN (SELECT patient, death_date FROM patients) USING (patient)
             ORDER BY ALL"""
     ).fetchnumpy()
-    patient, passed_count = rows["patient"], rows.pop("passed")
-    tests = {rule: passed_count > at for at, rule in enumerate(rules)}
-    if cohort.limits_age:
-        tests[cohort.ages] = cohort.admits(ages(tables, patient, rows["index_time"]))
+    patient, index_time, passed = (rows.pop(name) for name in ("patient", "index_time", "passed"))
+    tests = {rule: passed > at for at, rule in enumerate(rules)}
+    if design.cohort.limits_age:
+        tests[design.cohort.ages] = design.cohort.admits(ages(tables, patient, index_time))
     kept, flow = np.ones(len(patient), dtype=bool), []
     for rule, passes in tests.items():
         kept &= passes
-        flow.append(
-            Remaining(rule, int(np.count_nonzero(np.bincount(patient[kept]))), int(kept.sum()))
-        )
+        patients = np.count_nonzero(np.bincount(patient[kept]))
+        flow.append(Remaining(rule, int(patients), int(kept.sum())))
     require_examples(flow)
-    return {name: _unmasked(column[kept]) for name, column in rows.items()}, flow
+    if design.as_of is not None:
+        kept[kept] = np.diff(patient[kept], append=-1) != 0
+    found = Examples.at(patient[kept], np.ma.getdata(index_time)[kept], flow)
+    return replace(found, fields={name: _unmasked(column[kept]) for name, column in rows.items()})
+
+
+def everyone_at(as_of: np.datetime64) -> str:
+    return f"SELECT patient, {literal(as_of)}::TIMESTAMP AS index_time FROM patients"
+
+
+def has_rows(tables: Tables, table: str) -> bool:
+    return one_row(tables.db, f"SELECT count(*) > 0 FROM {table}")[0]
+
+
+def _present(tables: Tables, as_of: str) -> dict[str, str]:
+    rules = {
+        "index time reached": f"index_time <= {as_of}",
+        "alive": f"coalesce(death_date >= {as_of}::DATE, true)",
+    }
+    if has_rows(tables, "coverage"):
+        spans = f"coverage WHERE {as_of}::DATE - 1 BETWEEN start_date AND end_date"
+        rules["enrolled"] = f"candidate.patient IN (SELECT patient FROM {spans})"
+    return rules
 
 
 def _unmasked(column: np.ndarray) -> np.ndarray:

@@ -93,14 +93,15 @@ def _spell_out(entry: str) -> list[str]:
     return [f"{system}:{letters}{n:0{len(low)}}" for n in range(int(low), int(high) + 1)]
 
 
-def merged_stays(events: str, key: str = "patient") -> str:
+def merged_stays(tables: Tables, events: str, key: str = "patient") -> str:
     """SQL for stays, from their claims. Segments, overlaps and same-day transfers are one stay."""
+    status = "discharge_status" if "discharge_status" in tables.event_fields else "NULL"
     return f"""(
         SELECT {key}, min(time) AS time, max(finish) AS end_time,
                arg_max(provider, (finish, time, provider)) AS provider,
                arg_min(setting, (time, setting)) AS setting,
                coalesce(bool_or(regexp_full_match(
-                   discharge_status, '(?i)20|4[0-2]|died|dead|deceased|expired')), false) AS died
+                   {status}, '(?i)20|4[0-2]|died|dead|deceased|expired')), false) AS died
         FROM (
             SELECT *, count_if(coalesce(time::DATE > reached::DATE, true))
                           OVER (PARTITION BY {key} ORDER BY time) AS stay

@@ -1,16 +1,16 @@
 """Examples of any outcome: from the `labels` table, or from a rule over the events."""
 
 import re
+from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from clinrisk_cli.cohort.design import Design
 from clinrisk_cli.cohort.examples import Examples
-from clinrisk_cli.cohort.funnel import ALIVE, narrow
+from clinrisk_cli.cohort.funnel import ALIVE, everyone_at, has_rows, narrow
 from clinrisk_cli.cohort.labels import encode_labels
 from clinrisk_cli.cohort.matching import EventRule, merged_stays
-from clinrisk_cli.data.sql import literal, one_row, union
+from clinrisk_cli.data.parsing import ORIGIN
+from clinrisk_cli.data.sql import literal, union
 from clinrisk_cli.data.tables import Tables
 from clinrisk_cli.errors import UserError
 
@@ -32,45 +32,53 @@ def outcome_examples(
     horizon: str | None,
     coverage_before: str | None,
     exclude_earlier: bool,
+    elapsed: str | None,
 ) -> Examples:
     index = {key: value for key, value in index.items() if value is not None}
-    if not (index or outcome or classes):
-        candidates = "SELECT patient, index_time, label FROM labels"
-        rules = {"has a row in the labels table": "true", "has a label": "label IS NOT NULL"}
-        rules["alive at the index time"] = ALIVE
-        label_time = f"index_time + {_interval(horizon, 'horizon')}"
-    else:
+    stay = ["stay_start", "stay_setting", "provider"] if "discharge" in index else []
+    if index or outcome or classes:
         if len(index) != 1 or not horizon or bool(outcome) == bool(classes):
             raise UserError(
                 f"An outcome rule needs one target.index ({', '.join(INDEXES)}), a target.horizon, "
                 "and either target.outcome or target.classes."
             )
+        if "hour" in index and not elapsed:
+            raise UserError("target.index.hour needs a dataset in elapsed time: dataset.elapsed.")
         starts = _index_times(tables, *next(iter(index.items())), _interval(window, "window"))
-        outcomes = {"1": outcome} if outcome else classes or {}
-        candidates, rules = _follow(tables, starts, outcomes, gap, horizon, coverage_before)
-        if not exclude_earlier:
-            del rules["no earlier outcome"]
-        candidates = (
-            f"SELECT *, coalesce(first, '{0 if outcome else NONE}') AS label FROM ({candidates})"
-        )
-        label_time = "closes"
-    candidates = f"SELECT *, {label_time} AS label_time FROM ({candidates})"
-    fields = ["stay_start", "stay_setting", "provider"] if "discharge" in index else []
-    rows, flow = narrow(tables, candidates, design.cohort, rules, ["label", "label_time", *fields])
-    y, names = encode_labels(rows["label"], kind)
-    times, own = (rows["index_time"], rows["label_time"]), {name: rows[name] for name in fields}
-    return Examples(rows["patient"], *times, y, np.ones(len(y)), flow, names, fields=own)
+        outcomes, otherwise = ({"1": outcome}, "0") if outcome else (classes or {}, NONE)
+        followed = _follow(tables, starts, outcomes, gap, horizon)
+        candidates = f"SELECT *, coalesce(first, '{otherwise}') AS label FROM ({followed})"
+        rules = _at_risk(tables, coverage_before, exclude_earlier)
+        if design.as_of is None:
+            rules |= _followed_up(tables, horizon == STAY, bool(elapsed))
+        elif not elapsed:
+            rules["no outcome yet"] = "first IS NULL"
+            rules["horizon still open"] = f"closes > {literal(design.as_of)}::TIMESTAMP"
+    else:
+        closes = f"index_time + {_interval(horizon, 'horizon')}"
+        candidates = f"SELECT *, {closes} AS closes FROM labels"
+        rules = {"has a row in the labels table": "true", "alive at the index time": ALIVE}
+        if design.as_of is None:
+            rules["has a label"] = "label IS NOT NULL"
+        elif has_rows(tables, "labels WHERE label IS NULL"):
+            rules["awaits its label"] = "label IS NULL"
+        else:
+            candidates, rules = everyone_at(design.as_of), {}
+    if design.as_of is not None:
+        return narrow(tables, design, candidates, rules, stay)
+    examples = narrow(tables, design, candidates, rules, ["label", "closes", *stay])
+    y, names = encode_labels(examples.fields.pop("label"), kind)
+    return replace(examples, y=y, classes=names, label_time=examples.fields.pop("closes"))
 
 
 def _index_times(tables: Tables, kind: str, setting: Any, window: str) -> str:
     """SQL for patient, index_time, and the stay's start, end and provider where there is one."""
     no_stay = "NULL::TIMESTAMP AS stay_start, NULL::TIMESTAMP AS stay_end, false AS died"
     if kind == "hour":
-        if not isinstance(setting, int | float) or not tables.elapsed_from:
-            raise UserError("target.index.hour takes a number, and a dataset in elapsed time.")
-        origin = f"{literal(tables.elapsed_from)}::TIMESTAMP"
-        return f"""SELECT patient, {origin} + to_seconds({setting * 3600}) + {window} AS index_time,
-                          {origin} AS stay_start, max(time) AS stay_end, false AS died
+        if not isinstance(setting, int | float):
+            raise UserError(f"target.index.hour must be a number, not '{setting}'.")
+        return f"""SELECT patient, {ORIGIN} + to_seconds({setting * 3600}) + {window} AS index_time,
+                          {ORIGIN} AS stay_start, max(time) AS stay_end, false AS died
                    FROM events GROUP BY patient"""
     matching = EventRule.from_config(setting, f"target.index.{kind}").events(tables, "index_codes")
     events = f"(FROM {matching} WHERE superseded_at IS NULL)"
@@ -83,7 +91,7 @@ def _index_times(tables: Tables, kind: str, setting: Any, window: str) -> str:
     return f"""SELECT patient, {moment} + {window} AS index_time, time AS stay_start,
                       end_time AS stay_end, died AND {kind == "discharge"} AS died, provider,
                       setting AS stay_setting
-               FROM {merged_stays(events)}"""
+               FROM {merged_stays(tables, events)}"""
 
 
 def _follow(
@@ -92,9 +100,8 @@ def _follow(
     outcomes: dict[str, Any],
     gap: str | None,
     horizon: str,
-    coverage_before: str | None,
-) -> tuple[str, dict[str, str]]:
-    """SQL for each index time with the first outcome in its horizon, and the rules to keep it."""
+) -> str:
+    """SQL for each index time with its span of coverage and the first outcome in its horizon."""
     events = union(
         f"""SELECT patient, time, {literal(name)} AS outcome
             FROM {EventRule.from_config(rule, "target.outcome").events(tables, f"outcome_{at}")}
@@ -106,8 +113,8 @@ def _follow(
     opens = f"index_time + {_interval(gap, 'gap')}"
     closes = "stay_end" if horizon == STAY else f"{opens} + {_interval(horizon, 'horizon')}"
     within = "time <= closes" if horizon == STAY else f"time {before} closes"
-    candidates = f"""
-        SELECT start.*, covered_from, covered_to,
+    return f"""
+        SELECT start.*, covered_from, covered_to, stay_end {before} opens AS has_left,
                arg_min(outcome, (time, outcome)) FILTER (NOT time {before} opens AND {within}) AS first,
                coalesce(bool_or(time {before} opens), false) AS earlier
         FROM (SELECT *, {opens} AS opens, {closes} AS closes FROM ({starts})) start
@@ -117,23 +124,30 @@ def _follow(
         LEFT JOIN ({events}) USING (patient)
         GROUP BY ALL"""
 
+
+def _at_risk(tables: Tables, coverage_before: str | None, exclude_earlier: bool) -> dict[str, str]:
     rules = {"has an index event": "true", "alive at the index time": f"{ALIVE} AND NOT died"}
-    [has_coverage] = one_row(tables.db, "SELECT count(*) > 0 FROM coverage")
-    if horizon == STAY or tables.elapsed_from:
-        rules["still in a stay when the horizon opens"] = f"NOT stay_end {before} opens"
-    if tables.data_end and not tables.elapsed_from:
-        rules["horizon ends by the data end"] = f"closes <= {literal(tables.data_end)}::DATE + 1"
-    if has_coverage:
-        rules["covered at the index time"] = "index_time < covered_to"
+    if has_rows(tables, "coverage"):
+        rules["covered up to the index time"] = "covered_to IS NOT NULL"
     if coverage_before:
         since = f"index_time - {_interval(coverage_before, 'coverage_before')}"
         rules[f"covered for the {coverage_before} before"] = f"covered_from <= {since}"
-    rules["no earlier outcome"] = "NOT earlier"
-    if has_coverage and horizon != STAY:
+    return rules | ({"no earlier outcome": "NOT earlier"} if exclude_earlier else {})
+
+
+def _followed_up(tables: Tables, within_stay: bool, elapsed: bool) -> dict[str, str]:
+    """Whose label can be trusted. Death or discharge without the outcome is a true negative."""
+    rules = {}
+    if within_stay or elapsed:
+        rules["still in a stay when the horizon opens"] = "NOT has_left"
+    if tables.data_end and not elapsed:
+        # Keeping only the cases of an unfinished horizon would raise the rate.
+        rules["horizon ends by the data end"] = f"closes <= {literal(tables.data_end)}::DATE + 1"
+    if has_rows(tables, "coverage") and not within_stay:
         rules["covered until the outcome, death or the horizon's end"] = (
             "first IS NOT NULL OR closes <= covered_to OR death_date <= covered_to"
         )
-    return candidates, rules
+    return rules
 
 
 def _interval(text: str | None, setting: str) -> str:

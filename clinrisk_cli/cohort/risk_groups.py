@@ -1,5 +1,6 @@
 """Examples of chronic risk: a patient's group in each year (Hijosa-Guzmán et al., 2024)."""
 
+from dataclasses import replace
 from math import ceil
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from clinrisk_cli.cohort.design import Design
 from clinrisk_cli.cohort.examples import Examples
-from clinrisk_cli.cohort.funnel import ALIVE, narrow
+from clinrisk_cli.cohort.funnel import ALIVE, everyone_at, has_rows, narrow
 from clinrisk_cli.cohort.matching import with_codes
 from clinrisk_cli.data.sql import first_case, literal, literals, one_row
 from clinrisk_cli.data.tables import Tables
@@ -34,8 +35,9 @@ def risk_group_examples(
         raise UserError(f"target.labels cannot be '{labels}'. {nearest(str(labels), SOURCES)}")
     if horizon < 0:
         raise UserError(f"target.horizon must be 0 or more years, not {horizon}.")
-    [has_labels] = one_row(tables.db, "SELECT count(*) > 0 FROM labels")
-    crg = labels == "crg" or (labels == "auto" and has_labels)
+    if design.as_of is not None:
+        return narrow(tables, design, everyone_at(design.as_of), {}, [])
+    crg = labels == "crg" or (labels == "auto" and has_rows(tables, "labels"))
     names = [str(group["crg"]) if crg else "+".join(group["has"]) for group in groups]
     years = _crg_years(tables) if crg else _open_years(tables, groups, names, conditions)
     tables.db.execute(f"CREATE OR REPLACE TEMP TABLE risk_years AS {years}")
@@ -63,16 +65,19 @@ def risk_group_examples(
         f"in one of the {len(names)} groups": f"list_contains({literals(names)}, label)",
         "alive at the index time": ALIVE,
     }
-    columns = ["label", "label_time", "level_before", "trajectory"]
-    rows, flow = narrow(tables, candidates, design.cohort, rules, columns)
+    found = narrow(
+        tables, design, candidates, rules, ["label", "label_time", "level_before", "trajectory"]
+    )
+    label, label_time = found.fields.pop("label"), found.fields.pop("label_time")
     levels = {name: int(str(group["crg"])[0]) for name, group in zip(names, groups, strict=True)}
-    classes = tuple(sorted(set(rows["label"]), key=lambda name: (levels[name], name)))
-    y = np.array([classes.index(name) for name in rows["label"]])
-    fields = {name: rows[name] for name in ("level_before", "trajectory")}
-    fields["level"] = np.array([levels[name] for name in classes])[y]
-    times = rows["index_time"], rows["label_time"]
-    return Examples(
-        rows["patient"], *times, y, np.ones(len(y)), flow, classes, periodic=True, fields=fields
+    classes = tuple(sorted(set(label), key=lambda name: (levels[name], name)))
+    return replace(
+        found,
+        y=np.array([classes.index(name) for name in label]),
+        label_time=label_time,
+        classes=classes,
+        severity=tuple(levels[name] for name in classes),
+        periodic=True,
     )
 
 

@@ -1,5 +1,7 @@
 """Examples of hospital choice: one a visit, labelled with its provider's level."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from clinrisk_cli.cohort.design import Design
@@ -35,24 +37,17 @@ def visit_examples(tables: Tables, design: Design) -> Examples:
         f"SELECT {', '.join(f'bool_or({n})' for n in needs.values())} FROM ({candidates})",
     )
     rules |= {rule: need for (rule, need), some in zip(needs.items(), had, strict=True) if some}
-    rows, flow = narrow(tables, candidates, design.cohort, rules, ["visit", "level"])
-    present, y = np.unique(rows["level"], return_inverse=True)
+    if design.as_of is not None:
+        del rules["provider's level known"]
+        return narrow(tables, design, candidates, rules, ["visit"])
+    examples = narrow(tables, design, candidates, rules, ["visit", "level"])
+    present, y = np.unique(examples.fields.pop("level"), return_inverse=True)
     if not 2 <= len(present) <= MAX_LEVELS:
         raise UserError(
             f"The visits' providers have {len(present):,} different levels, and this study needs "
             f"from 2 to {MAX_LEVELS}. Check the providers table's `level`."
         )
-    time, classes = rows["index_time"], tuple(levels[at] for at in present)
-    return Examples(
-        rows["patient"],
-        time,
-        time,
-        y,
-        np.ones(len(y)),
-        flow,
-        classes,
-        fields={"visit": rows["visit"]},
-    )
+    return replace(examples, y=y, classes=tuple(levels[at] for at in present))
 
 
 def _create_visits(tables: Tables) -> list[str]:
@@ -62,13 +57,13 @@ def _create_visits(tables: Tables) -> list[str]:
     Returns the levels, the commonest first; `level` is a position in them.
     """
     key = "patient, visit, if(visit IS NULL, time, NULL) AS moment, if(visit IS NULL, provider, NULL) AS place"
+    given = dict.fromkeys(FLAGS, "NULL::INTEGER")
+    given["emergency"] = "regexp_matches(setting, '^(emergency|er$|ed$)')::INTEGER"
+    given |= {flag: flag for flag in FLAGS if flag in tables.event_fields}
     flags = ", ".join(
-        f"arg_min({flag}, (known_at, -{flag}))::FLOAT AS {flag}"
-        if flag in tables.event_fields
-        else f"NULL::FLOAT AS {flag}"
-        for flag in FLAGS
+        f"arg_min_null({sql}, (known_at, -{sql}))::FLOAT AS {flag}" for flag, sql in given.items()
     )
-    lines = "source = 'claims' AND sign > 0"
+    lines = "source <> 'pharmacy' AND sign > 0 AND (provider IS NOT NULL OR amount IS NOT NULL)"
     db = tables.db
     levels = db.sql(
         f"""SELECT level FROM events JOIN providers USING (provider)
@@ -85,10 +80,10 @@ def _create_visits(tables: Tables) -> list[str]:
     )
     db.execute(
         f"""CREATE OR REPLACE TEMP TABLE visits AS
-            SELECT (row_number() OVER (ORDER BY patient, first.time, first.site, diagnosis, known_at,
-                                                claim.visit))::INTEGER AS visit,
+            SELECT (row_number() OVER (ORDER BY patient, first.time, first.site, known_at,
+                                                main, claim.visit))::INTEGER AS visit,
                    patient, first.time, known_at, first.site, first.level, {", ".join(FLAGS)},
-                   if(main.known_at = known_at, main.code_group, NULL) AS diagnosis
+                   if(main.known_at <= known_at, main.code_group, NULL) AS diagnosis
             FROM (
                 SELECT {key}, min(known_at) AS known_at, {flags},
                        min({{'known_at': known_at, 'time': time, 'site': site, 'level': level}}) AS first
@@ -97,7 +92,7 @@ def _create_visits(tables: Tables) -> list[str]:
             LEFT JOIN (
                 SELECT {key}, min({{'known_at': known_at, 'code_group': code_group}}) AS main
                 FROM coded_events JOIN code_groups USING (code_group)
-                WHERE {lines} AND kind = 'diagnosis' AND position = 1 GROUP BY ALL
+                WHERE sign > 0 AND kind = 'diagnosis' AND position = 1 GROUP BY ALL
             ) coded(member) ON member = patient AND (coded.visit, coded.moment, coded.place)
                                IS NOT DISTINCT FROM (claim.visit, claim.moment, claim.place)"""
     )

@@ -39,8 +39,8 @@ def build_inputs(history: History, builders: list[Callable[[History], Block]]) -
 
     def distinct(features: Iterable[Feature]) -> tuple[Feature, ...]:
         return tuple(
-            Feature(name, label if labels[label] == 1 else f"{label} ({name})")
-            for name, label in features
+            Feature(name, label if labels[label] == 1 else f"{label} ({name})", absent)
+            for name, label, absent in features
         )
 
     steps = [history.design.period.ago(ago) for ago in range(history.steps, 0, -1)]

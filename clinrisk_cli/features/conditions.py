@@ -24,7 +24,7 @@ def stays(history: History, *, events: dict[str, list[str]]) -> Block:
     """The number of stays known by the index time, and the length of an index stay."""
     examples = history.examples
     claims = EventRule.from_config(events, "the stays' events").events(history.tables, "stay_codes")
-    known = merged_stays(history.known(claims, ever=True), "example_id")
+    known = merged_stays(history.tables, history.known(claims, ever=True), "example_id")
     [example] = history.fetch(f"SELECT example_id FROM {known}")
     static = {Feature("stays", "Admissions so far"): np.bincount(example, minlength=len(examples))}
     if "stay_start" in examples.fields:

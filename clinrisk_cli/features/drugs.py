@@ -33,8 +33,8 @@ def drug_vectors(
             FROM {drugs} GROUP BY name"""
     )
     names = history.tables.db.sql("SELECT name, label FROM drugs ORDER BY drug").fetchall()
-    features = list(map(Feature._make, names))
-    rate = np.array([_rate(name.partition(":")[2], rates) for name, _ in features])
+    features = [Feature(*drug) for drug in names]
+    rate = np.array([_rate(name.partition(":")[2], rates) for name, _ in names])
     lasts = (np.log(FADED) / -rate).astype(int) + 1 if rates else np.full(len(features), window)
 
     # Earlier steps are read too, since their drugs carry into the first ones.

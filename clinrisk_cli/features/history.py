@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from clinrisk_cli.cohort.design import HOURS, Design, Period
-from clinrisk_cli.cohort.examples import Examples, Moments
+from clinrisk_cli.cohort.examples import Examples
 from clinrisk_cli.cohort.members import month_sql
 from clinrisk_cli.cohort.visits import FLAGS
 from clinrisk_cli.data.tables import Tables
@@ -14,11 +14,7 @@ from clinrisk_cli.features.inputs import Feature
 
 HOUR = 3_600_000_000  # microseconds
 LONGEST_MONTH = 31 * 24 * HOUR
-INDEX_FIELDS = (
-    "visit",
-    "stay_start",
-    "stay_setting",
-)  # what ties an example to its own visit or stay
+INDEX_FIELDS = {"visit", "stay_start", "stay_setting"}  # tie an example to its visit or stay
 
 
 @dataclass
@@ -39,19 +35,17 @@ class History:
     def __init__(self, tables: Tables, examples: Examples, design: Design) -> None:
         self.tables, self.examples, self.design = tables, examples, design
         self.steps = design.history
-        # The unlabelled follow the examples, for features that rank a patient among the others.
-        labelled = Moments(examples.patient, examples.index_time)
-        parts = [labelled] if examples.unlabelled is None else [labelled, examples.unlabelled]
-        self.population = Moments(*map(np.concatenate, zip(*parts, strict=True)))
-        tables.db.register(
-            "population",
-            {
-                "example_id": np.arange(len(self.population.patient), dtype=np.int32),
-                "patient": self.population.patient.astype(np.int32),
-                "index_time": self.population.index_time,
-            }
-            | {name: examples.fields[name] for name in INDEX_FIELDS if name in examples.fields},
-        )
+        self.population = examples.population()
+        rows = np.arange(len(self.population.patient), dtype=np.int32)
+        patient, index_time = self.population
+        columns = {
+            "example_id": rows,
+            "patient": patient.astype(np.int32),
+            "index_time": index_time,
+        }
+        for name in examples.fields.keys() & INDEX_FIELDS:
+            columns[name] = np.resize(examples.fields[name], len(rows))  # the unlabelled need none
+        tables.db.register("population", columns)
 
     def known(
         self,
@@ -114,7 +108,8 @@ class History:
     def index_visits(self) -> str:
         """SQL for each example with the fields of its own visit, but not the label."""
         return f"""(SELECT example_id, patient, index_time, site, diagnosis, {", ".join(FLAGS)}
-                    FROM population JOIN visits USING (visit, patient))"""
+                    FROM population JOIN visits USING (visit, patient)
+                    WHERE example_id < {len(self.examples)})"""
 
     def by_example(self, rows: str, columns: list[str]) -> list[np.ndarray]:
         """These `columns` of SQL `rows` that hold every example once, with NaN for NULL."""
@@ -127,7 +122,7 @@ class History:
 
     def code_groups(self) -> list[Feature]:
         groups = self.tables.db.sql("SELECT name, label FROM code_groups ORDER BY code_group")
-        return list(map(Feature._make, groups.fetchall()))
+        return [Feature(*group) for group in groups.fetchall()]
 
     def fetch(self, query: str) -> list[np.ndarray]:
         return list(self.tables.db.sql(query).fetchnumpy().values())

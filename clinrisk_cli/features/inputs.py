@@ -1,6 +1,7 @@
 """What every model sees: a static matrix and a sequence of steps."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ PAST_TARGET = "past_target"  # the name of the value that the baseline draws its
 class Feature(NamedTuple):
     name: str  # stable across runs, so that a saved model can align new data by it
     label: str  # for people
+    absent: float | None = None  # its value in data that lack it altogether; None is unknown
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Columns:
             Feature(f"{name}@{len(self.steps) - position}", f"{label}, {step}")
             for block in (self.values, self.counts)
             for position, step in enumerate(self.steps)
-            for name, label in block
+            for name, label, _ in block
         ]
 
 
@@ -73,22 +75,39 @@ class Inputs:
         return self.counts @ sparse.vstack([identity] * len(self.columns.steps), format="csr")
 
     def select(self, columns: Columns) -> Self:
-        """Only these features, found by name, in their last `len(columns.steps)` steps."""
-
-        def positions(wanted: tuple[Feature, ...], present: tuple[Feature, ...]) -> np.ndarray:
-            position = {feature.name: at for at, feature in enumerate(present)}
-            return np.array([position[feature.name] for feature in wanted], dtype=np.int32)
-
+        """These features, found by name or else absent, in their last `len(columns.steps)` steps."""
         own = self.columns
         if columns == own:
             return self
-        steps = np.arange(len(own.steps))[-len(columns.steps) :]
-        counts = steps[:, None] * len(own.counts) + positions(columns.counts, own.counts)
+        first = len(own.steps) - len(columns.steps)
+        width, found = len(own.counts), _positions(columns.counts, own.counts)
+        # An absent count is taken from one empty column past the others.
+        wide = (len(self), self.counts.shape[1] + 1)
+        counts = sparse.csr_array((self.counts.data, self.counts.indices, self.counts.indptr), wide)
+        taken = np.where(
+            found < 0, wide[1] - 1, np.arange(first, len(own.steps))[:, None] * width + found
+        )
         return replace(
             self,
-            static=self.static.take(positions(columns.static, own.static), axis=1),
-            values=self.values[:, steps[0] :].take(positions(columns.values, own.values), axis=2),
-            counts=self.counts[:, counts.ravel()],
-            observed=self.observed[:, steps[0] :],
+            static=_take(self.static, columns.static, own.static),
+            values=_take(self.values[:, first:], columns.values, own.values),
+            counts=counts[:, taken.ravel()],
+            observed=self.observed[:, first:],
             columns=columns,
         )
+
+
+def _positions(wanted: tuple[Feature, ...], present: tuple[Feature, ...]) -> np.ndarray:
+    """Where each wanted feature is among those present, or -1."""
+    position = {feature.name: at for at, feature in enumerate(present)}
+    return np.array([position.get(feature.name, -1) for feature in wanted], dtype=np.int32)
+
+
+def _take(
+    table: np.ndarray, wanted: tuple[Feature, ...], present: tuple[Feature, ...]
+) -> np.ndarray:
+    found = _positions(wanted, present)
+    taken = np.empty((*table.shape[:-1], len(wanted)), dtype=np.float32)
+    taken[..., found >= 0] = table[..., found[found >= 0]]
+    taken[..., found < 0] = np.array([f.absent for f in compress(wanted, found < 0)], dtype=float)
+    return taken

@@ -47,13 +47,10 @@ def lab_results(history: History, *, summaries: bool, sub_windows: int = 4) -> B
             tables[f"count {name}"] = part_counts[:, :, part]
             if parts < steps:
                 tables[f"mean {name}"] = part_means[:, :, part]
-        block.static = {
-            Feature(f"{lab.name}:{summary.replace(' ', '_')}", f"{lab.label}, {summary}"): table[
-                :, at
-            ]
-            for at, lab in enumerate(labs)
-            for summary, table in tables.items()
-        }
+        for at, lab in enumerate(labs):
+            for summary, table in tables.items():
+                name, label = f"{lab.name}:{summary.replace(' ', '_')}", f"{lab.label}, {summary}"
+                block.static[Feature(name, label, 0 if "count" in summary else None)] = table[:, at]
     return block
 
 

@@ -33,6 +33,6 @@ def encode(name: str, column: np.ndarray, rows: np.ndarray) -> dict[Feature, np.
             f"{MAX_CATEGORIES}. Group them in the dataset's YAML, or leave the field out."
         )
     return {
-        Feature(f"{name}={category}", f"{label}: {category}"): (text == category)[rows]
+        Feature(f"{name}={category}", f"{label}: {category}", 0): (text == category)[rows]
         for category in categories
     }

@@ -53,7 +53,7 @@ def _varying(train: Inputs, counts: np.ndarray) -> Columns:
     """The `counts` to keep, with the static features and values that tell examples apart."""
     columns = train.columns
     values = _varies(train.values).any(axis=0)
-    values |= np.array([name == PAST_TARGET for name, _ in columns.values], dtype=bool)
+    values |= np.array([value.name == PAST_TARGET for value in columns.values], dtype=bool)
 
     def kept(features: tuple[Feature, ...], keep: np.ndarray) -> tuple[Feature, ...]:
         return tuple(compress(features, keep))

@@ -29,7 +29,7 @@ def profiles(run: Run, data: Prepared, fitted: Fitted, *, year: int, window: int
     if drugs := train.columns.counts:
         shares = drug_profiles(train, y, len(classes), year=year, window=window)
         selected = {drug.name for drug in columns.counts}
-        rows = [(*drug, drug.name in selected, *shares[:, at]) for at, drug in enumerate(drugs)]
+        rows = [(drug.name, drug.label, drug.name in selected, *shares[:, at]) for at, drug in enumerate(drugs)]
         run.write_csv("drug_profiles.csv", ["code", "label", "selected", *classes], rows)
         codes = [drug.name.partition(":")[2] for drug in drugs]
         plots.drug_profiles(run / "drug_profiles.png", shares, classes, codes, run.source)
@@ -51,15 +51,14 @@ def worsening(run: Run, data: Prepared, fitted: Fitted) -> None:
     """Test patients at level 5 or 6, at their last index time, by their risk of a higher level."""
     examples, last = data.examples, fitted.own()[-1]
     assert last.predictions.probability is not None
-    level_of_class = np.zeros(len(examples.classes), dtype=int)
-    level_of_class[examples.y] = examples.fields["level"]
+    level_of_class = np.array(examples.severity)
     before = examples.fields["level_before"][last.rows]
     columns = {
         "patient": examples.patient[last.rows],
         "index_time": examples.index_time[last.rows],
         "level_before": before,
         "p_worse": (last.predictions.probability * (level_of_class > before[:, None])).sum(axis=1),
-        "level_after": examples.fields["level"][last.rows],
+        "level_after": level_of_class[examples.y[last.rows]],
     }
     data.tables.db.register("worsening", columns)
     ranked = data.tables.db.sql(

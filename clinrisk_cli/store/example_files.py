@@ -24,7 +24,7 @@ def write_inputs(
         examples,
         np.arange(len(examples)),
         {"split": roles, "y": examples.y, "weight": examples.weight}
-        | {name: np.ascontiguousarray(inputs.static[:, at]) for at, (name, _) in enumerate(static)},
+        | dict(zip([feature.name for feature in static], inputs.static.T.copy(), strict=True)),
         labels=("y",),
     )
     values = sparse.csr_array(inputs.values.reshape(len(inputs), -1))
@@ -35,8 +35,8 @@ def write_inputs(
     run.write_csv(
         "features.csv",
         ["file", "column", "name", "label"],
-        [("examples.parquet", name, name, label) for name, label in static]
-        + [("sequence.npz", column, *feature) for column, feature in enumerate(sequence)],
+        [("examples.parquet", name, name, label) for name, label, _ in static]
+        + [("sequence.npz", column, *feature[:2]) for column, feature in enumerate(sequence)],
     )
 
 

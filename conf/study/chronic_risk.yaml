@@ -10,6 +10,8 @@ defaults:
 
 history: 24
 cost_sensitive: true
+shap:
+  examples: 100  # each has ten outputs to explain
 extras:
   drug_profiles:
     _target_: clinrisk_cli.report.extras.profiles

@@ -16,3 +16,4 @@ outcome: null  # the events that make a case
 classes: null  # in its place, events by class name; the first to happen gives the class
 coverage_before: null  # unbroken coverage that must precede the index time, such as 1year
 exclude_earlier: true  # drop those who had the outcome before the horizon
+elapsed: ${oc.select:dataset.elapsed,null}

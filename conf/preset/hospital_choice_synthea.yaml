@@ -1,0 +1,6 @@
+# @package _global_
+# The levels are classes of encounter, which `emergency` would name.
+inputs:
+  blocks:
+    visit:
+      flags: []

@@ -1,0 +1,11 @@
+# A GI bleed within 90 days of a first exposure to celecoxib or diclofenac.
+defaults:
+  - outcome
+  - override /dataset: omop
+
+target:
+  index:
+    first: {codes: [drug:1118084, drug:1124300]}
+  window: 1day  # so that the model sees which of the two it was
+  horizon: 90days
+  outcome: {codes: [condition:192671]}
