@@ -16,6 +16,7 @@ from clinrisk_cli.progress import working
 # The search ends once this many more penalties, and this many more inputs, have brought nothing.
 # Penalties alone would not do: the first input to enter may be there for one outlier.
 IDLE_PENALTIES, IDLE_INPUTS = 2, 30
+CHEAP_INPUTS = 1000  # a fit with fewer costs little beside its Gram matrix
 
 # Penalty by penalty: the mean held-out loss, and the fit on all rows (columns x outputs).
 Path = Iterator[tuple[float, np.ndarray]]
@@ -79,21 +80,22 @@ def _least_squares_path(
 ) -> Path:
     """One Gram matrix serves all folds: each in turn subtracts that of its own rows.
 
-    So that a fold seldom needs a second turn, it goes as far down the penalties as the fit on all
+    So that a fold seldom needs a second pass, it goes as far down the penalties as the fit on all
     rows suggests, which is until generalised cross-validation (Golub et al. 1979) has turned.
+    Heavy tails can keep that from turning, so a pass also ends once the inputs have doubled.
     """
     y = y[:, 0] - null  # sums of squares are exact only near zero
     whole, pull, squares = gram(x, share), (share * y) @ x, share @ y**2
     rest, offset = np.empty_like(whole), np.append(np.zeros(x.shape[1] - 1), null)
     fit, starts = np.zeros(x.shape[1]), np.zeros((len(folds), x.shape[1]))
     while len(penalties):
-        fits, guesses = [], []
+        fits, guesses, most = [], [], max(CHEAP_INPUTS, 2 * np.count_nonzero(fit))
         for penalty in penalties:
             fit = minimise_quadratic(whole, pull, squares, penalty, fit)
             error = squares - fit @ pull - penalty * np.abs(fit[:-1]).sum()  # holds at the optimum
             fits.append(fit)
             guesses.append(error / max(1 - np.count_nonzero(fit) / len(y), 1e-6) ** 2)
-            if _has_turned(guesses, fits):
+            if _has_turned(guesses, fits) or np.count_nonzero(fit) > most:
                 break
         losses = np.zeros(len(fits))
         for rows, start in zip(folds, starts, strict=True):

@@ -1,8 +1,8 @@
 """Least squares and logistic regression, and what all linear models share."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 from scipy import linalg, optimize, sparse, special
@@ -17,9 +17,10 @@ from clinrisk_cli.models.base import (
     Rows,
     State,
     mean_one,
+    needs_validation,
     null_outputs,
 )
-from clinrisk_cli.models.settings import NonNegative
+from clinrisk_cli.models.settings import NonNegative, Positives
 from clinrisk_cli.progress import working
 
 MOST_COLUMNS = 20_000  # their Gram matrix takes 3.2 GB
@@ -83,16 +84,39 @@ class Linear(Model):
 class LinearModel(Linear):
     """Weighted least squares for a number, multinomial logistic regression for classes.
 
-    `penalty` is a ridge in units of one example. In least squares it falls on the counts alone,
-    where it keeps a code seen once or twice from fitting those patients exactly.
+    Both have a ridge, in units of one example. In least squares it falls on the counts alone,
+    where it keeps a code seen once or twice from fitting those patients exactly. For classes it
+    falls on every input, and weakens for as long as that lowers the validation loss.
     """
 
-    penalty: NonNegative = 1.0
+    count_penalty: NonNegative = 1.0
+    class_penalties: Positives = field(default_factory=lambda: [1.0])
+
+    def fit(self, train: Rows, validation: Rows) -> Self:
+        self.check(train)
+        penalties = self.class_penalties if self.classes else [self.count_penalty]
+        if len(penalties) == 1:
+            self.penalty_ = penalties[0]
+            return super().fit(train, validation)
+        needs_validation(validation)
+        y, fits, losses = targets(validation.y, self.classes), [], []
+        for penalty in sorted(penalties, reverse=True):
+            self.penalty_ = penalty
+            logits = super().fit(train, validation).decision_function(validation.inputs)
+            losses.append(validation.weight @ log_loss(logits, y)[0])
+            fits.append((penalty, self.state()))
+            if losses[-1] > min(losses):
+                break
+        self.penalty_, best = fits[np.argmin(losses)]
+        return self.restore(best)
+
+    def summary(self) -> dict[str, Any]:
+        return {"penalty": self.penalty_}
 
     def solve(
         self, x: sparse.csr_array, counted: np.ndarray, train: Rows
     ) -> tuple[np.ndarray, np.ndarray]:
-        ridge = self.penalty * (counted | (self.classes > 0)) + JITTER * x.shape[0]
+        ridge = self.penalty_ * (counted | (self.classes > 0)) + JITTER * x.shape[0]
         with working("Fitting a linear model"):
             return (self._logistic if self.classes else self._least_squares)(x, train, ridge)
 

@@ -1,4 +1,5 @@
 # Least squares for a number, logistic regression for classes.
 _target_: clinrisk_cli.models.linear.LinearModel
-penalty: 1.0 # a mild ridge, in units of one example; in least squares, on the counts alone
+count_penalty: 1.0 # least squares: a mild ridge on the counts alone, in units of one example
+class_penalties: [1000, 300, 100, 30, 10, 1] # logistic: ridges to try on the validation rows
 scaling: standard # standard, rank or minmax

@@ -28,7 +28,7 @@ def test_gram_equals_the_dense_product(monkeypatch):
 
 def test_least_squares_equals_scikit_learn():
     rows = make_rows(300)
-    model = LinearModel(classes=0, seed=0, penalty=0).fit(rows, rows)
+    model = LinearModel(classes=0, seed=0, count_penalty=0).fit(rows, rows)
     peer = LinearRegression().fit(scaled(model, rows), rows.y, rows.weight)
     np.testing.assert_allclose(model.coef_[:, 0], peer.coef_, atol=1e-3)
     np.testing.assert_allclose(model.intercept_, peer.intercept_, atol=1e-3)
@@ -76,6 +76,13 @@ def test_separable_classes_stay_finite():
     rows = rows._replace(y=(rows.inputs.static[:, 0] > 50).astype(int))
     model = make_model("lr", 2).fit(rows, rows)
     assert 1 < np.abs(model.decision_function(rows.inputs)).max() < 20
+
+
+def test_noise_gets_a_stronger_ridge_than_signal():
+    train, validation = (make_rows(300, 2, seed, static=60) for seed in (0, 1))
+    noise = [rows._replace(y=np.arange(300) % 2) for rows in (train, validation)]
+    assert make_model("lr", 2).fit(train, validation).summary()["penalty"] <= 10
+    assert make_model("lr", 2).fit(*noise).summary()["penalty"] >= 300
 
 
 def test_contributions_equal_linear_shap():
