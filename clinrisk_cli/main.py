@@ -11,6 +11,12 @@ from clinrisk_cli.errors import UserError
 COMMANDS = {
     "train": ("Train, test and explain a model.", "study=medicaid_pmpm model=lasso period=year"),
     "prepare": ("Write a model's inputs, and stop.", "study=medicaid_pmpm history=2"),
+    "predict": ("Rank patients with a saved model.", "run=runs/medicaid_pmpm/DIR top=500"),
+    "evaluate": (
+        "Test a saved model on other data.",
+        "run=runs/medicaid_pmpm/DIR dataset.path=other",
+    ),
+    "explain": ("Show why one patient scores as they do.", "run=runs/medicaid_pmpm/DIR patient=ID"),
     "describe": ("Report cost and how it persists.", "study=medicaid_pmpm cohort=paper"),
     "simulate": (
         "Write simulated stand-in data.",

@@ -1,5 +1,9 @@
-"""files -> tables -> examples -> split -> inputs -> impute, sample -> fit -> calibrate -> predict"""
+"""files -> tables -> examples -> split -> inputs -> impute, sample -> fit -> calibrate -> predict
 
+Models load only in the steps that need them, so that `prepare` starts quickly.
+"""
+
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,24 +13,57 @@ from omegaconf import DictConfig, OmegaConf
 
 from clinrisk_cli.binding import bind, build
 from clinrisk_cli.cohort.design import Cohort, Design, Period
-from clinrisk_cli.cohort.examples import Remaining
-from clinrisk_cli.cohort.holding import ROLES, TRAIN, VALIDATION, check_folds
+from clinrisk_cli.cohort.examples import Examples, Remaining
+from clinrisk_cli.cohort.holding import check_folds
 from clinrisk_cli.data.dataset import Dataset
 from clinrisk_cli.data.tables import Tables
 from clinrisk_cli.errors import UserError, nearest
-from clinrisk_cli.features.assembly import Fold, Prepared, build_inputs
-from clinrisk_cli.features.history import History
+from clinrisk_cli.features.assembly import Prepared, build_inputs, folds_of
+from clinrisk_cli.features.history import Block, History
 from clinrisk_cli.progress import working
-from clinrisk_cli.store.cache import load_tables
+from clinrisk_cli.store.cache import load_tables, open_cache
 from clinrisk_cli.store.run_directory import Run
 from clinrisk_cli.store.simulated import simulated_files
 
 if TYPE_CHECKING:
     from clinrisk_cli.evaluation.scoring import Fitted
+    from clinrisk_cli.models.fitting import Recipe
+
+
+def prepare(cfg: DictConfig, run: Run) -> Prepared:
+    design, blocks = design_of(cfg), blocks_of(cfg)
+    label, split, select = bind(cfg.target), bind(cfg.split), bind(cfg.inputs.selection)
+    tables = read(cfg, run)
+    examples = find_examples(label, tables, design, run)
+    check_folds(splits := split(tables, examples, cfg.seed), examples)
+    with run.stage("inputs"):
+        inputs = build_inputs(History(tables, examples, design), blocks)
+        return Prepared(tables, examples, inputs, folds_of(inputs, examples, splits, select))
+
+
+def fit(cfg: DictConfig, run: Run, data: Prepared) -> "Fitted":
+    """Score each fold by the model and by the baseline, and save the last fold's two."""
+    from clinrisk_cli.evaluation.folds import score_fold
+    from clinrisk_cli.evaluation.scoring import Fitted
+    from clinrisk_cli.models.fitting import fit_baseline, fit_predictor, learning_rows
+    from clinrisk_cli.store import saved_model
+
+    recipe, scored = recipe_of(cfg, data.examples), []
+    for number, fold in enumerate(data.folds):
+        with run.stage("fit"):
+            train, validation = learning_rows(data, fold)
+            predictor = fit_predictor(recipe, train, validation, data.examples.classes)
+            baseline = fit_baseline(train, validation, predictor)
+        with run.stage("predict"):
+            scored += score_fold(data, number, cfg.options.model, predictor, baseline)
+    fitted = Fitted(predictor, scored)
+    run.record(model=predictor.model.summary())
+    saved_model.save(saved_model.gather(data, fitted, baseline, plain(cfg), run), run / "model")
+    return fitted
 
 
 def read(cfg: DictConfig, run: Run) -> Tables:
-    settings, cache = plain(cfg.dataset), Path(cfg.cache)
+    settings, cache = plain(cfg.dataset), open_cache(Path(cfg.cache))
     if "simulator" in settings:
         simulator, size, seed = (settings.pop(key) for key in ("simulator", "size", "seed"))
         with run.stage("simulate"):
@@ -38,62 +75,47 @@ def read(cfg: DictConfig, run: Run) -> Tables:
         limits = {"memory_limit": cfg.memory_limit, "threads": cfg.threads}
         tables, fingerprints = load_tables(dataset, cache=cache, **limits)
     run.record(dataset=dataset.name, simulated=dataset.simulated, inputs=fingerprints)
-    run.record(data_start=tables.data_start, data_end=tables.data_end)
+    if not dataset.elapsed:
+        run.record(data_start=tables.data_start, data_end=tables.data_end)
     quality = tables.db.table("quality")
     run.write_csv("data_quality.csv", quality.columns, quality.fetchall())
     run.say(f"Read {run.source}.")
     return tables
 
 
-def prepare(cfg: DictConfig, run: Run) -> Prepared:
-    design = Design(Cohort(**cfg.cohort), Period(**cfg.period), cfg.history, cfg.gap)
-    label, split, select = bind(cfg.target), bind(cfg.split), bind(cfg.inputs.selection)
-    if (chosen := cfg.features.set) not in cfg.inputs.sets:
-        raise UserError(f"This study has no features={chosen}. {nearest('', cfg.inputs.sets)}")
-    blocks = [bind(cfg.inputs.blocks[name]) for name in cfg.inputs.sets[chosen]]
-    tables = read(cfg, run)
+def find_examples(
+    label: Callable[..., Examples], tables: Tables, design: Design, run: Run
+) -> Examples:
     with run.stage("examples"), working("Finding examples"):
         examples = label(tables, design)
-        check_folds(splits := split(tables, examples, cfg.seed), examples)
     run.write_csv("cohort.csv", Remaining._fields, examples.flow)
-    run.record(claim_types=examples.spend and examples.spend.claim_types)
-    with run.stage("inputs"):
-        inputs = build_inputs(History(tables, examples, design), blocks)
-        folds = [
-            Fold(
-                roles, select(inputs[roles == TRAIN], examples.y[roles == TRAIN], examples.classes)
-            )
-            for roles in splits
-        ]
-    return Prepared(tables, examples, inputs, folds)
+    run.record(claim_types=examples.claim_types)
+    return examples
 
 
-def fit(cfg: DictConfig, run: Run, data: Prepared) -> "Fitted":
-    """Each fold's predictions, by the model and by the baseline, and the last fold's predictor."""
-    from clinrisk_cli.evaluation.scoring import BASELINE, Fitted, Scored
-    from clinrisk_cli.models import fitting
+def design_of(cfg: DictConfig, as_of: np.datetime64 | None = None) -> Design:
+    cohort, period = (
+        build({"_target_": kind, **plain(node)})
+        for kind, node in ((Cohort, cfg.cohort), (Period, cfg.period))
+    )
+    return Design(cohort, period, cfg.history, cfg.gap, as_of)
 
-    examples, scored = data.examples, []
-    recipe = fitting.Recipe(
-        fitting.build_model(cfg.model, len(examples.classes), cfg.seed),
+
+def blocks_of(cfg: DictConfig) -> list[Callable[[History], Block]]:
+    if (chosen := cfg.features.set) not in cfg.inputs.sets:
+        raise UserError(f"This study has no features={chosen}. {nearest('', cfg.inputs.sets)}")
+    return [bind(cfg.inputs.blocks[name]) for name in cfg.inputs.sets[chosen]]
+
+
+def recipe_of(cfg: DictConfig, examples: Examples) -> "Recipe":
+    from clinrisk_cli.models.fitting import Recipe, build_model
+
+    return Recipe(
+        build_model(cfg.model, len(examples.classes), cfg.seed),
         build(cfg.imputer, seed=cfg.seed),
         build(cfg.sampler),
         **{key: plain(cfg)[key] for key in ("costs", "cost_sensitive", "calibrate")},
     )
-    for fold, (roles, columns) in enumerate(data.folds):
-        with run.stage("fit"):
-            train, validation = (
-                fitting.rows(data.inputs, examples, roles == role, columns)
-                for role in (TRAIN, VALIDATION)
-            )
-            predictor = fitting.fit_predictor(recipe, train, validation, examples.classes)
-            baseline = fitting.fit_baseline(train, validation, predictor)
-        with run.stage("predict"), working("Predicting"):
-            for name, fitted in ((cfg.options.model, predictor), (BASELINE, baseline)):
-                for role in ROLES:
-                    rows = np.flatnonzero(roles == role)
-                    scored.append(Scored(name, fold, role, rows, fitted.predict(data.inputs, rows)))
-    return Fitted(predictor, scored)
 
 
 def plain(node: DictConfig) -> Any:

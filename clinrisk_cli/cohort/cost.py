@@ -67,6 +67,7 @@ def cost_examples(tables: Tables, design: Design, *, scale: str, top: bool = Fal
         flow=flow,
         classes=("0", "1") if top else (),
         periodic=True,
+        claim_types=member.claim_types(tables, cohort.pharmacy),
         spend=Spend(np.maximum(dollars, 0), pmpm, member.claim_types(tables, cohort.pharmacy)),
         unlabelled=Moments(leaver, index_time[leaver_period]),
     )
@@ -89,7 +90,9 @@ def _to_score(
     leavers = np.flatnonzero(np.all(list(past.values()), axis=0) & ~kept)
     found = Examples.at(patient, member.month_start(index).repeat(len(patient)), flow)
     return replace(
-        found, unlabelled=Moments(leavers, member.month_start(index).repeat(len(leavers)))
+        found,
+        claim_types=member.claim_types(tables, design.cohort.pharmacy),
+        unlabelled=Moments(leavers, member.month_start(index).repeat(len(leavers))),
     )
 
 

@@ -48,6 +48,7 @@ class Examples:
     classes: tuple[str, ...] = ()
     severity: tuple[int, ...] = ()  # of each class, where the classes have an order
     periodic: bool = False  # whether the index times are the starts of calendar periods
+    claim_types: tuple[str, ...] = ()  # that a cost includes
     spend: Spend | None = None
     unlabelled: Moments | None = None  # could be scored as well, but their label is unknown
     fields: dict[str, np.ndarray] = field(default_factory=dict)  # for splits and features

@@ -1,5 +1,7 @@
 """The scales on which cost is forecast."""
 
+from typing import Any
+
 import numpy as np
 
 from clinrisk_cli.errors import UserError, nearest
@@ -30,3 +32,14 @@ def on_scale(pmpm: np.ndarray, scale: str, period: np.ndarray) -> np.ndarray:
     if scale == "percentile":
         return percentiles(pmpm, period)
     return np.log10(pmpm + 1) if scale == "log" else pmpm
+
+
+def meaning(config: dict[str, Any], classes: tuple[str, ...]) -> str:
+    """What a prediction of this config's target is, so that none passes for dollars."""
+    if classes:
+        return "the class with the least expected cost"
+    return {
+        "dollars": "expected dollars per covered month",
+        "log": "log10(dollars a month + 1), not expected dollars",
+        "percentile": "a cost percentile from 0 to 1, not dollars",
+    }.get(config["target"].get("scale"), "the expected label")

@@ -1,6 +1,7 @@
 """Which examples train, validate and test. A split gives one array of roles for each fold."""
 
-import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +17,8 @@ from clinrisk_cli.cohort.holding import (
     rarest_class,
     with_validation,
 )
-from clinrisk_cli.data.dataset import Table
-from clinrisk_cli.data.files import File
-from clinrisk_cli.data.scans import open_scans, sql_name
+from clinrisk_cli.data.id_lists import listing
+from clinrisk_cli.data.scans import sql_name
 from clinrisk_cli.data.tables import Tables
 from clinrisk_cli.errors import UserError, nearest
 
@@ -131,9 +131,8 @@ def as_given(
     validation: float,
 ) -> list[np.ndarray]:
     """Each patient's part, from a file whose first column is the id, or from the dataset."""
-    with tempfile.TemporaryDirectory() as work:
-        own = "(SELECT patient_id, split FROM splits JOIN patients USING (patient))"
-        parts = _split_file(tables, Path(path), column, Path(work)) if path else own
+    own = nullcontext("(SELECT patient_id, split FROM splits JOIN patients USING (patient))")
+    with _split_file(tables, Path(path), str(column)) if path else own as parts:
         named = tables.db.sql(
             f"""SELECT list(DISTINCT lower(trim(split))) FILTER (split <> ''), any_value(patient_id)
                 FROM patients LEFT JOIN {parts} USING (patient_id) GROUP BY patient ORDER BY patient"""
@@ -155,17 +154,11 @@ def as_given(
     return [with_validation(roles, examples, patient_draws(tables, seed), validation)]
 
 
-def _split_file(tables: Tables, path: Path, column: str, work: Path) -> str:
-    wanted = sql_name(str(column))
-    [scan] = open_scans(
-        tables.db,
-        Table("splits", "splits", ()),
-        [File(path.name, path, ())],
-        work,
-        is_wanted=lambda name: sql_name(name) == wanted,
-    )
-    header = list(map(sql_name, scan.layout.header))
-    if wanted not in header:
-        raise UserError(f"{path.name} has no column '{column}'. {nearest(wanted, header)}")
-    cells = f'trim("#0") AS patient_id, "#{header.index(wanted)}" AS split'
-    return f"(SELECT {cells} FROM ({scan.query(parallel=False)}))"
+@contextmanager
+def _split_file(tables: Tables, path: Path, column: str) -> Iterator[str]:
+    wanted = sql_name(column)
+    with listing(tables, path, lambda name: sql_name(name) == wanted) as (header, rows):
+        names = list(map(sql_name, header))
+        if wanted not in names:
+            raise UserError(f"{path.name} has no column '{column}'. {nearest(column, header)}")
+        yield f'(SELECT patient_id, "#{names.index(wanted)}" AS split FROM {rows})'

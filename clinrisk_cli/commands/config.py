@@ -9,13 +9,14 @@ from hydra.core.config_store import ConfigStore
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf, open_dict
-from omegaconf.errors import OmegaConfBaseException
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from clinrisk_cli.errors import UserError, nearest
 from clinrisk_cli.groups import CONF, PRESETS, groups
 
 # Taken as typed: Hydra's grammar gives a meaning to commas, brackets and much else in a path.
-PATH_KEYS = {"path", "out", "cache"}
+PATHS = "out", "cache", "run", "exclude", "dataset.path", "split.path"
+VERBATIM = *PATHS, "patient", "rank_by"  # and 007 is not 7
 
 OmegaConf.register_new_resolver(
     "if_paper",
@@ -34,16 +35,33 @@ def compose_config(command: str, words: list[str], saved: Path | None = None) ->
                 f"A saved config has made its choices: leave out {next(iter(choices))}=."
             )
         cfg = _read(saved.with_suffix(".yaml")) if saved else _compose(command, choices)
-        for key, value in pairs:
+        # The model's own dataset must be in place before a setting can change it.
+        for key, value in sorted(pairs, key=lambda pair: pair[0] not in ("run", "trust")):
+            if key.lstrip("+").startswith("dataset.") or key == "dataset":
+                _default_dataset(cfg, dict(pairs))
             if key not in choices:
                 _set(cfg, key, value)
-        for key in ("out", "cache", "dataset.path", "split.path"):
+        _default_dataset(cfg, dict(pairs))
+        for key in PATHS:
             if path := OmegaConf.select(cfg, key):
                 OmegaConf.update(cfg, key, _literal(str(Path(path).expanduser().absolute())))
         OmegaConf.to_container(cfg, resolve=True, throw_on_missing=True)
+    except MissingMandatoryValue as error:
+        raise UserError(f"Give {error.full_key}= as well. See --help for an example.") from error
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
         raise UserError(f"Bad config: {str(error).strip().splitlines()[0]}") from error
     return cfg
+
+
+def _default_dataset(cfg: DictConfig, given: dict[str, str]) -> None:
+    """A command that applies a model reads the model's own dataset, unless it is given another."""
+    if "dataset" not in cfg:
+        from clinrisk_cli.store.saved_model import describe
+
+        dataset = describe(Path(cfg.run).expanduser(), trust=cfg.trust)[1]["config"]["dataset"]
+        if "dataset.path" in given:  # the ends of the old files say nothing about the new ones
+            dataset |= {"data_start": None, "data_end": None}
+        OmegaConf.update(cfg, "dataset", dataset, force_add=True)
 
 
 def _split(word: str) -> tuple[str, str]:
@@ -120,7 +138,7 @@ def _set(cfg: DictConfig, key: str, text: str) -> None:
     if not adds and key not in settings:
         raise UserError(f"There is no setting '{key}'. {nearest(key, [*settings, *groups()])}")
     value: Any
-    if key.rpartition(".")[2] in PATH_KEYS and text != "null":
+    if (key in VERBATIM or (".code_maps." in key and text[:1] != "[")) and text != "null":
         value = _literal(text[1:-1] if text[:1] in "'\"" and text[-1:] == text[:1] else text)
     else:
         override = OverridesParser.create().parse_override(f"key={text}")

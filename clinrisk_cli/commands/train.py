@@ -9,7 +9,6 @@ from clinrisk_cli.commands.setup import start_run
 from clinrisk_cli.models.fitting import build_model
 from clinrisk_cli.models.settings import check_settings
 from clinrisk_cli.report.results import show_results, write_results
-from clinrisk_cli.store import saved_model
 
 
 def run(cfg: DictConfig) -> None:
@@ -19,8 +18,6 @@ def run(cfg: DictConfig) -> None:
     with start_run("train", cfg) as run, threadpool_limits(cfg.threads):
         data = pipeline.prepare(cfg, run)
         fitted = pipeline.fit(cfg, run, data)
-        run.record(model=fitted.predictor.model.summary())
-        saved_model.save(fitted.predictor, pipeline.plain(cfg), run / "model")
         with run.stage("extras"):
             for extra in extras:
                 extra(run, data, fitted)

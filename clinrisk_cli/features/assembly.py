@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from clinrisk_cli.cohort.examples import Examples
+from clinrisk_cli.cohort.holding import TRAIN
 from clinrisk_cli.data.tables import Tables
 from clinrisk_cli.features.history import Block, History
 from clinrisk_cli.features.inputs import Columns, Feature, Inputs
@@ -24,6 +25,15 @@ class Prepared(NamedTuple):
     examples: Examples
     inputs: Inputs
     folds: list[Fold]
+
+
+def folds_of(
+    inputs: Inputs, examples: Examples, splits: list[np.ndarray], select: Callable[..., Columns]
+) -> list[Fold]:
+    return [
+        Fold(roles, select(inputs[roles == TRAIN], examples.y[roles == TRAIN], examples.classes))
+        for roles in splits
+    ]
 
 
 def build_inputs(history: History, builders: list[Callable[[History], Block]]) -> Inputs:

@@ -8,6 +8,7 @@ from scipy import optimize
 from clinrisk_cli.models.base import Rows, mean_one
 from clinrisk_cli.models.linear import log_loss, targets
 
+LEAST_SLOPE = 0.01  # above zero, which keeps the order of the patients
 PULL = 1.0  # towards the start, in examples: it decides only what validation rows cannot
 
 
@@ -34,7 +35,17 @@ def calibrate(logits: np.ndarray, validation: Rows, bend: np.ndarray) -> Calibra
         away = point - start
         return weight @ loss + PULL * away @ away / 2, gradient + PULL * away
 
-    # A slope above zero keeps the order of the patients.
-    bounds = [(0.01, None)] + [(None, None)] * (len(start) - 1)
+    bounds = [(LEAST_SLOPE, None)] + [(None, None)] * (len(start) - 1)
     slope, *intercept = optimize.minimize(objective, start, jac=True, bounds=bounds).x.tolist()
     return Calibration(slope, tuple(intercept))
+
+
+def rescale(predicted: np.ndarray, rows: Rows) -> Calibration:
+    """For a number: the least-squares line through its predictions, kept rising."""
+    mean, target = (np.average(x, weights=rows.weight) for x in (predicted, rows.y))
+    spread = rows.weight @ (predicted - mean) ** 2
+    slope = (
+        rows.weight @ ((predicted - mean) * (rows.y - target)) / spread if np.ptp(predicted) else 1
+    )
+    slope = max(float(slope), LEAST_SLOPE)
+    return Calibration(slope, (float(target - slope * mean),))

@@ -1,5 +1,6 @@
 """From training and validation rows to a predictor: impute, sample, fit, calibrate."""
 
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,16 +10,18 @@ from sklearn.metrics import roc_auc_score
 
 from clinrisk_cli.binding import bind
 from clinrisk_cli.cohort.examples import Examples
+from clinrisk_cli.cohort.holding import TRAIN, VALIDATION
 from clinrisk_cli.errors import UserError, nearest
+from clinrisk_cli.features.assembly import Fold, Prepared
 from clinrisk_cli.features.imputers import Imputer
 from clinrisk_cli.features.inputs import PAST_TARGET, Columns, Inputs
 from clinrisk_cli.models.base import Model, Rows
-from clinrisk_cli.models.calibration import calibrate
+from clinrisk_cli.models.calibration import calibrate, rescale
 from clinrisk_cli.models.estimator import Estimator
-from clinrisk_cli.models.linear import LinearModel
 from clinrisk_cli.models.predictor import Predictor
-from clinrisk_cli.progress import working
+from clinrisk_cli.progress import track, working
 
+BASELINE_MODEL = {"_target_": "clinrisk_cli.models.linear.LinearModel"}
 Cost = float | dict[str, float] | None
 
 
@@ -47,6 +50,15 @@ def rows(inputs: Inputs, examples: Examples, chosen: np.ndarray, columns: Column
     return Rows(inputs[chosen].select(columns), *labels)
 
 
+def learning_rows(data: Prepared, fold: Fold) -> tuple[Rows, Rows]:
+    """The training rows and the validation rows."""
+    train, validation = (
+        rows(data.inputs, data.examples, fold.roles == role, fold.columns)
+        for role in (TRAIN, VALIDATION)
+    )
+    return train, validation
+
+
 def fit_predictor(
     recipe: Recipe, train: Rows, validation: Rows, classes: tuple[str, ...]
 ) -> Predictor:
@@ -70,9 +82,31 @@ def fit_baseline(train: Rows, validation: Rows, rival: Predictor) -> Predictor:
     past = tuple(feature for feature in rival.columns.values if feature.name == PAST_TARGET)
     columns = Columns((), past, (), rival.columns.steps[-1:])
     train, validation = (r._replace(inputs=r.inputs.select(columns)) for r in (train, validation))
-    line = LinearModel(classes=len(rival.classes), seed=0).fit(train, validation)
+    line = build_model(BASELINE_MODEL, len(rival.classes), 0).fit(train, validation)
     # Inverse class shares leave a constant with a tie, so it names the commonest class instead.
     return Predictor(columns, line, rival.classes, rival.costs if past else rival.costs**0)
+
+
+def recalibrated(predictor: Predictor, spare: Rows) -> Predictor:
+    """With a slope and an intercept that suit other data."""
+    outputs = predictor.raw_outputs(spare.inputs)
+    if predictor.classes:
+        return replace(
+            predictor, calibration=calibrate(outputs, spare, np.ones(len(predictor.classes)))
+        )
+    return replace(predictor, calibration=rescale(outputs[:, 0], spare))
+
+
+def bootstrap_refits(
+    recipe: Recipe, train: Rows, validation: Rows, classes: tuple[str, ...], count: int
+) -> Iterator[Predictor]:
+    """Fits on training patients drawn with replacement."""
+    rng = np.random.default_rng(recipe.model.seed)
+    patients, position = np.unique(train.patient, return_inverse=True)
+    for _ in track(range(count), "Refitting"):
+        times = rng.multinomial(len(patients), np.full(len(patients), 1 / len(patients)))
+        drawn = np.repeat(np.arange(len(position)), times[position])
+        yield fit_predictor(recipe, Rows(*(part[drawn] for part in train)), validation, classes)
 
 
 def _fit_classes(

@@ -35,12 +35,14 @@ class Predictor:
     def predict(self, inputs: Inputs, rows: np.ndarray) -> Predictions:
         """The predicted class is the one with the least expected cost."""
         batches = np.split(rows, range(BATCH, len(rows), BATCH))
-        raw = [self.model.decision_function(self._ready(inputs[batch])) for batch in batches]
-        outputs = self.calibration(np.vstack(raw, dtype=np.float64))
+        outputs = self.calibration(np.vstack([self.raw_outputs(inputs[b]) for b in batches]))
         if not self.classes:
             return Predictions(outputs[:, 0], None)
         probability = probabilities(outputs)
         return Predictions((probability * self.costs).argmax(axis=1), probability)
+
+    def raw_outputs(self, inputs: Inputs) -> np.ndarray:
+        return self.model.decision_function(self._ready(inputs)).astype(np.float64)
 
     def explain(self, inputs: Inputs) -> tuple[list[str], list[Contributions]]:
         """The label of each input, and its contributions to each calibrated output."""

@@ -29,7 +29,10 @@ def profiles(run: Run, data: Prepared, fitted: Fitted, *, year: int, window: int
     if drugs := train.columns.counts:
         shares = drug_profiles(train, y, len(classes), year=year, window=window)
         selected = {drug.name for drug in columns.counts}
-        rows = [(drug.name, drug.label, drug.name in selected, *shares[:, at]) for at, drug in enumerate(drugs)]
+        rows = [
+            (drug.name, drug.label, drug.name in selected, *shares[:, at])
+            for at, drug in enumerate(drugs)
+        ]
         run.write_csv("drug_profiles.csv", ["code", "label", "selected", *classes], rows)
         codes = [drug.name.partition(":")[2] for drug in drugs]
         plots.drug_profiles(run / "drug_profiles.png", shares, classes, codes, run.source)

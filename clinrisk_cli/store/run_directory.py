@@ -40,8 +40,8 @@ class Run:
         facts = self.manifest
         name = facts["dataset"]
         text = f"{name} data" + (" (simulated)" * (facts["simulated"] and "simulated" not in name))
-        if facts["data_end"]:
-            text += f", {facts['data_start']} to {facts['data_end']}"
+        if end := facts.get("data_end"):
+            text += f", {facts['data_start'] or 'up'} to {end}"
         if facts.get("claim_types"):
             text += f"; cost includes {', '.join(facts['claim_types'])} claims"
         return text

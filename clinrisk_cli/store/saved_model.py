@@ -1,74 +1,166 @@
-"""A predictor as JSON and safetensors. Opening one runs no code but clinrisk's own."""
+"""All that scoring needs, as JSON and safetensors. Opening it runs no code but clinrisk's own."""
 
 import json
+import re
 from collections.abc import Iterator
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
+from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from clinrisk_cli.binding import build
+from clinrisk_cli.cohort.holding import TRAIN, VALIDATION
 from clinrisk_cli.errors import UserError
+from clinrisk_cli.evaluation.drift import moments
+from clinrisk_cli.evaluation.scoring import Fitted
+from clinrisk_cli.explanation.shap_values import sample
+from clinrisk_cli.features.assembly import Prepared
 from clinrisk_cli.features.inputs import Columns, Feature
 from clinrisk_cli.groups import CONF
 from clinrisk_cli.models.calibration import Calibration
-from clinrisk_cli.models.fitting import build_model
+from clinrisk_cli.models.fitting import BASELINE_MODEL, build_model
 from clinrisk_cli.models.predictor import Predictor
-from clinrisk_cli.store.run_directory import FORMAT_VERSION
+from clinrisk_cli.store.run_directory import FORMAT_VERSION, Run
 
-OPTIONS = "model", "imputer"
-
-
-def save(predictor: Predictor, config: dict[str, Any], folder: Path) -> None:
-    """`config` is the run's own, resolved."""
-    folder.mkdir()
-    description = {
-        "format_version": FORMAT_VERSION,
-        **{key: config[key] for key in (*OPTIONS, "seed")},
-        "classes": predictor.classes,
-        "costs": predictor.costs.tolist(),
-        "calibration": predictor.calibration._asdict(),
-        "columns": vars(predictor.columns),
-    }
-    (folder / "model.json").write_text(json.dumps(description, indent=1), encoding="utf-8")
-    for name, part in zip(OPTIONS, (predictor.model, predictor.imputer), strict=True):
-        if part is not None:
-            state = {key: np.asarray(array, order="C") for key, array in part.state().items()}
-            save_file(state, folder / f"{name}.safetensors")
+REFERENCE_ROWS = 100_000
+IMPORTED = "_target_", "simulator"  # the keys of a config that name code
 
 
-def load(folder: Path, *, trust: bool = False) -> Predictor:
-    """With `trust`, the model may be a user's own estimator, whose code is then imported."""
-    saved = json.loads((folder / "model.json").read_text(encoding="utf-8"))
-    if saved["format_version"] > FORMAT_VERSION:
-        raise UserError(f"{folder} was saved by a newer clinrisk. Upgrade to open it.")
-    for text in _texts([saved[name] for name in OPTIONS]):
-        if not trust and ("${" in text or ("." in text and text not in _own_targets())):
-            raise UserError(f"{folder} names {text}, which is not one of clinrisk's own models.")
-    model = build_model(saved["model"], len(saved["classes"]), saved["seed"])
-    imputer = build(saved["imputer"], seed=saved["seed"])
-    steps = tuple(saved["columns"].pop("steps"))
-    features = {part: tuple(map(Feature._make, rows)) for part, rows in saved["columns"].items()}
-    return Predictor(
-        Columns(steps=steps, **features),
-        model.restore(load_file(folder / "model.safetensors")),
-        tuple(saved["classes"]),
-        np.array(saved["costs"]),
-        imputer and imputer.restore(load_file(folder / "imputer.safetensors")),
-        Calibration(**saved["calibration"]),
+@dataclass(frozen=True)
+class SavedModel:
+    predictor: Predictor
+    baseline: Predictor
+    reference: np.ndarray  # the moments of the training inputs, to find drift by
+    config: dict[str, Any]  # the run's own, resolved
+    severity: list[float]  # of each class: patients rank by its expected value
+    interval: Any  # for a number, the JSON form of its prediction interval
+    last_index_time: str  # of the examples that it learned from
+    last_label_time: str
+    simulated: bool
+    inputs: dict[str, str]  # the hash of each file that it learned from
+
+
+_PLAIN = [field.name for field in fields(SavedModel)][3:]
+
+
+def gather(
+    data: Prepared, fitted: Fitted, baseline: Predictor, config: dict[str, Any], run: Run
+) -> SavedModel:
+    examples, roles = data.examples, data.folds[-1].roles
+    learned = (roles == TRAIN) | (roles == VALIDATION)
+    sampled = sample(np.flatnonzero(learned), REFERENCE_ROWS, config["seed"])
+    return SavedModel(
+        fitted.predictor,
+        baseline,
+        moments(data.inputs[sampled], fitted.predictor.columns),
+        config | {"out": None},
+        severity=list(examples.severity or (int(k > 0) for k in range(len(examples.classes)))),
+        interval=interval_of(data, fitted),
+        last_index_time=str(examples.index_time[learned].max()),
+        last_label_time=str(examples.label_time[learned].max()),
+        simulated=run.manifest["simulated"],
+        inputs=run.manifest["inputs"],
     )
 
 
-def _texts(node: Any) -> Iterator[str]:
-    if isinstance(node, str):
+def interval_of(data: Prepared, fitted: Fitted) -> Any:
+    return None
+
+
+def save(saved: SavedModel, folder: Path) -> None:
+    folder.mkdir()
+    arrays = {"reference": saved.reference}
+    description = {"format_version": FORMAT_VERSION} | {key: getattr(saved, key) for key in _PLAIN}
+    for name, predictor in (("predictor", saved.predictor), ("baseline", saved.baseline)):
+        description[name] = {
+            "classes": predictor.classes,
+            "costs": predictor.costs.tolist(),
+            "calibration": predictor.calibration._asdict(),
+            "columns": vars(predictor.columns),
+        }
+        for part, fitted in (("model", predictor.model), ("imputer", predictor.imputer)):
+            state = {} if fitted is None else fitted.state()
+            arrays |= {f"{name}/{part}/{key}": array for key, array in state.items()}
+    save_file(
+        {key: np.array(a, order="C") for key, a in arrays.items()}, folder / "model.safetensors"
+    )
+    (folder / "model.json").write_text(json.dumps(description, indent=1), encoding="utf-8")
+
+
+def describe(run: Path, *, trust: bool = False) -> tuple[Path, dict[str, Any]]:
+    """The model folder of `run`, which may be that folder itself, and its checked description."""
+    folder = run if (run / "model.json").is_file() else run / "model"
+    if not (folder / "model.json").is_file():
+        raise UserError(f"{run} holds no saved model. Give run= a folder that `train` wrote.")
+    manifest = folder.parent / "manifest.json"
+    if manifest.is_file() and _read_json(manifest).get("status") != "done":
+        raise UserError(f"The run in {folder.parent} did not finish. Train again.")
+    description = _read_json(folder / "model.json")
+    if description.get("format_version", 0) > FORMAT_VERSION:
+        raise UserError(f"{folder} was saved by a newer clinrisk. Upgrade to open it.")
+    if not trust and (foreign := set(_imports(description["config"])) - _own_imports()):
+        raise UserError(
+            f"Opening {folder} would run {min(foreign)}, which is not clinrisk's own code. "
+            "If you trust where the model came from, add trust=true."
+        )
+    return folder, description
+
+
+def load(run: Path, *, trust: bool = False) -> SavedModel:
+    folder, description = describe(run, trust=trust)
+    try:
+        arrays = load_file(folder / "model.safetensors")
+    except SafetensorError as error:
+        raise UserError(f"{folder / 'model.safetensors'} is damaged. Copy it anew.") from error
+    config = description["config"]
+
+    def predictor(name: str, model: Any, imputer: Any) -> Predictor:
+        def state(part: str) -> dict[str, np.ndarray]:
+            prefix = f"{name}/{part}/"
+            return {k.removeprefix(prefix): a for k, a in arrays.items() if k.startswith(prefix)}
+
+        own = description[name]
+        steps = tuple(own["columns"].pop("steps"))
+        features = {part: tuple(map(Feature._make, rows)) for part, rows in own["columns"].items()}
+        return Predictor(
+            Columns(steps=steps, **features),
+            build_model(model, len(own["classes"]), config["seed"]).restore(state("model")),
+            tuple(own["classes"]),
+            np.array(own["costs"]),
+            imputer and imputer.restore(state("imputer")),
+            Calibration(**own["calibration"]),
+        )
+
+    return SavedModel(
+        predictor("predictor", config["model"], build(config["imputer"], seed=config["seed"])),
+        predictor("baseline", BASELINE_MODEL, None),
+        arrays["reference"],
+        **{key: description[key] for key in _PLAIN},
+    )
+
+
+def _read_json(file: Path) -> dict[str, Any]:
+    try:
+        return json.loads(file.read_text(encoding="utf-8"))
+    except ValueError as error:
+        raise UserError(f"{file} is damaged. Copy it anew.") from error
+
+
+def _imports(node: Any, key: str = "") -> Iterator[str]:
+    """What a config would import. An interpolation could stand for anything, so it counts too."""
+    if isinstance(node, dict):
+        for inner_key, inner in node.items():
+            yield from _imports(inner, inner_key)
+    elif isinstance(node, list):
+        for inner in node:
+            yield from _imports(inner, key)
+    elif isinstance(node, str) and (key in IMPORTED or "${" in node):
         yield node
-    elif isinstance(node, dict | list):
-        for inner in node.values() if isinstance(node, dict) else node:
-            yield from _texts(inner)
 
 
-def _own_targets() -> set[str]:
-    files = [file for name in OPTIONS for file in (CONF / name).glob("*.yaml")]
-    return {yaml.safe_load(file.read_text(encoding="utf-8")).get("_target_") for file in files}
+def _own_imports() -> set[str]:
+    text = "\n".join(file.read_text(encoding="utf-8") for file in CONF.rglob("*.yaml"))
+    return set(re.findall(rf"(?:{'|'.join(IMPORTED)}): ([\w.]+)", text))
