@@ -30,7 +30,7 @@ from clinrisk_cli.models.settings import (
 from clinrisk_cli.models.tree_contributions import gain_shares, tree_shap
 from clinrisk_cli.progress import track, working
 
-FEWEST_COLUMNS = 10  # a tree sees at least this many, so that a narrow table loses no interactions
+FEWEST_COLUMNS = 10  # a draw holds at least this many, so that a narrow table loses no interactions
 
 
 @dataclass(kw_only=True, eq=False)
@@ -81,8 +81,11 @@ class GradientBoosting(Model):
         return self
 
     def _parameters(self, train: Rows) -> dict[str, Any]:
-        columns = np.count_nonzero(np.bincount(train.inputs.counts.indices))
-        columns += train.inputs[:0].dense().shape[1]
+        counted = np.count_nonzero(np.bincount(train.inputs.counts.indices))
+        dense = train.inputs[:0].dense().shape[1]
+        # Drawing columns once a tree saves most of the work on dense inputs. On sparse ones it
+        # makes LightGBM copy them for every tree, and drawing once a split is three times faster.
+        draw = "feature_fraction_bynode" if counted > dense else "feature_fraction"
         return {
             "objective": {0: "regression", 2: "binary"}.get(self.classes, "multiclass"),
             "num_class": self.outputs,
@@ -91,7 +94,7 @@ class GradientBoosting(Model):
             "lambda_l2": self.l2,
             "bagging_fraction": self.row_share,
             "bagging_freq": 1,
-            "feature_fraction": np.clip(FEWEST_COLUMNS / max(columns, 1), self.column_share, 1),
+            draw: np.clip(FEWEST_COLUMNS / max(counted + dense, 1), self.column_share, 1),
             "extra_trees": self.extra_trees,
             "max_bin": self.bins,
             "seed": self.seed,
