@@ -18,6 +18,8 @@ COMMANDS = {
     ),
     "explain": ("Show why one patient scores as they do.", "run=runs/medicaid_pmpm/DIR patient=ID"),
     "describe": ("Report cost and how it persists.", "study=medicaid_pmpm cohort=paper"),
+    "check": ("Account for every row and dollar.", "dataset=tables dataset.path=extracts"),
+    "init": ("Draft a dataset's YAML from a folder of extracts.", "extracts"),
     "simulate": (
         "Write simulated stand-in data.",
         "study=medicaid_pmpm dataset.size=5000 out=data",
@@ -65,6 +67,10 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         command.add_argument("-cn", "--config-name", default="config", help=argparse.SUPPRESS)
     arguments, rest = parser.parse_known_args(argv)
     arguments.overrides += rest  # those that follow a flag
+    if arguments.command == "init" and arguments.overrides:
+        folder = arguments.overrides[0]
+        if "=" not in folder or Path(folder).exists():
+            arguments.overrides[0] = f"dataset.path={folder}"
     return arguments
 
 

@@ -7,12 +7,13 @@ from clinrisk_cli.data import parsing
 from clinrisk_cli.data.columns import Cell
 from clinrisk_cli.data.dataset import Dataset, Table
 from clinrisk_cli.data.schema import KINDS
-from clinrisk_cli.data.sql import aliased, first_case, identifier, literal, one_row
+from clinrisk_cli.data.sql import aliased, first_case, identifier, literal, literals, one_row
 from clinrisk_cli.errors import UserError
 
 LENIENT = ("result", "flag", "sex", "icd_version")  # an unreadable one leaves its row usable
 LONG_ROW = "more cells than the header"
-FOOTER = literal(r"(?i)^\W*((grand |sub ?)?totals?|sum|\d+ (rows?|records?))( .*|\W*)$")
+FOOTER = literal(r"(?i)^[ (*]*((grand |sub ?)?totals?|sum|\d+ (rows?|records?))( .*|[ :)*]*)$")
+NULL_TEXTS = ("", "NULL", "NA", "\\N")  # fewer than for numbers: "None" may be a category
 PLACEHOLDERS = ("end_time", "paid_date", "known_at", "death_date")  # 1900 and 9999 mean none
 
 
@@ -61,11 +62,15 @@ def _required_dates(table: Table, cells: list[Cell]) -> list[Cell]:
 def _clean_text(cell: Cell, text: str) -> str:
     if cell.type == "code":  # cleaned later, once for each distinct code
         return f"nullif({text}, '')"
+    # Most cells need no cleaning, and these tests cost far less than it does.
+    is_plain = f"NOT contains({text}, ' ') AND strlen({text}) = length({text})"
     if cell.type == "id":
-        return f"CASE WHEN {text} NOT IN ('NULL', 'NA', '\\N') THEN nullif(trim({text}), '') END"
-    cleaned = f"nfc_normalize(trim(replace({text}, chr(0), '')))"
-    cleaned = f"lower({cleaned})" if cell.type == "keyword" else cleaned
-    return f"CASE WHEN {text} NOT IN ('NULL', 'NA', '\\N') THEN nullif({cleaned}, '') END"
+        cleaned = f"if({is_plain}, {text}, nullif(trim({text}), ''))"
+    else:
+        cleaned = f"nullif(nfc_normalize(trim(replace({text}, chr(0), ''))), '')"
+        cleaned = f"lower({cleaned})" if cell.type == "keyword" else cleaned
+    is_given = " AND ".join(f"{text} <> {literal(word)}" for word in NULL_TEXTS)
+    return f"CASE WHEN {is_given} THEN {cleaned} END"
 
 
 def typed_rows(
@@ -105,24 +110,39 @@ def typed_rows(
     for cell in cells:
         if cell.name in KINDS[table.kind].required:
             faults[f"no {header_of(table, cell)}"] = f"{identifier(cell.name)} IS NULL"
-    query = f"""SELECT *, CASE WHEN _rule IS NULL THEN {first_case(faults)} END AS _fault,
-        coalesce(_rule, _fault) AS _aside, {_is_footer(table, cells)} AS _footer FROM ({query})"""
-    return cells, query
+    fault = f"CASE WHEN _rule IS NULL THEN {first_case(faults)} END"
+    footer = _is_footer(db, table, cells, query)
+    return (
+        cells,
+        f"""SELECT *, {fault} AS _fault, coalesce(_rule, _fault) AS _aside, {footer} AS _footer
+        FROM ({query})""",
+    )
 
 
-def _is_footer(table: Table, cells: list[Cell]) -> str:
+def _is_footer(db: DuckDBPyConnection, table: Table, cells: list[Cell], rows: str) -> str:
     """Whether a row is blank or a total, and so no row of the table."""
     if not KINDS[table.kind].required:
         return "false"
     key = identifier(KINDS[table.kind].required[0])
-    if dates := _required_dates(table, cells):
-        empty = f"{key} IS NULL AND coalesce(trim({text_of(dates[0])}), '') = ''"
-        footer = f"_total OR {empty} OR regexp_matches({key}, {FOOTER})"
-        return (
-            f"CASE WHEN {identifier(dates[0].name)} IS NULL THEN ({footer}) IS TRUE ELSE false END"
-        )
-    blank = " AND ".join(f"{identifier(cell.name)} IS NULL" for cell in cells)
-    return f"(regexp_matches({key}, {FOOTER}) OR {key} IS NULL AND _total OR {blank}) IS TRUE"
+    says_total = f"regexp_matches({key}, {FOOTER})"
+    dates = _required_dates(table, cells)
+    if not dates:
+        blank = " AND ".join(f"{identifier(cell.name)} IS NULL" for cell in cells)
+        return f"({says_total} OR {key} IS NULL AND _total OR {blank}) IS TRUE"
+    undated = f"{identifier(dates[0].name)} IS NULL"
+    bare = f"{key} IS NULL AND coalesce(trim({text_of(dates[0])}), '') = ''"
+    if any(cell.type == "money" for cell in cells):
+        bare += f" AND ({_is_empty_or_sum(db, rows, undated)})"
+    return f"CASE WHEN {undated} THEN (_total OR {says_total} OR {bare}) IS TRUE ELSE false END"
+
+
+def _is_empty_or_sum(db: DuckDBPyConnection, rows: str, undated: str) -> str:
+    """Money on a row that does not say "total" is a total only if it is its file's sum."""
+    sums = []
+    if one_row(db, f"SELECT EXISTS (FROM ({rows}) WHERE {undated})")[0]:
+        query = f"SELECT _file, sum(amount) FROM ({rows}) WHERE NOT {undated} GROUP BY ALL"
+        sums = [f"{file} {total}" for file, total in db.execute(query).fetchall()]
+    return f"amount IS NULL OR list_contains({literals(sums)}::VARCHAR[], _file || ' ' || amount)"
 
 
 def _settle_type(db: DuckDBPyConnection, raw: str, cell: Cell) -> Cell:
@@ -139,6 +159,10 @@ def _settle_type(db: DuckDBPyConnection, raw: str, cell: Cell) -> Cell:
     return cell if padded or (share is not None and share <= 0.5) else cell._replace(type="number")
 
 
+def _has_any(db: DuckDBPyConnection, table: str, column: str) -> bool:
+    return one_row(db, f"SELECT EXISTS (FROM {table} WHERE {column} IS NOT NULL)")[0]
+
+
 def _readings(
     db: DuckDBPyConnection, dataset: Dataset, table: Table, raw: str, cells: list[Cell]
 ) -> dict[Cell, str]:
@@ -146,9 +170,7 @@ def _readings(
     found = []
     for number, cell in enumerate(cells):
         name, text = identifier(cell.name), text_of(cell)
-        if cell.type not in parsing.SQL_TYPES:
-            continue
-        if not one_row(db, f"SELECT count({text}) FROM {raw}")[0]:
+        if cell.type not in parsing.SQL_TYPES or not _has_any(db, raw, text):
             continue
         usual = 0
         if cell.type in parsing.NUMBERS:

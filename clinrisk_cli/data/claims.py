@@ -12,6 +12,15 @@ from clinrisk_cli.errors import UserError
 COPY = "copy of another row"
 SUPERSEDED = "replaced by a later version"
 _CLAIM = "patient_id, claim_id, claim_type"
+_PAYMENT = f"{_CLAIM}, kind, version, paid_date, amount < 0"
+
+
+class HeaderAmounts(UserError):
+    """Claims of the types `kinds` seem to repeat their header's amount, and no setting says so."""
+
+    def __init__(self, message: str, kinds: list[str]) -> None:
+        super().__init__(message)
+        self.kinds = kinds
 
 
 def known_at(staged: Staged) -> str:
@@ -48,11 +57,14 @@ def judge(reading: Reading, staged: Staged) -> str:
     )
     by_header = _header_kinds(reading, staged)
     is_header = f"list_contains({literals(by_header)}::VARCHAR[], kind)"
+    # Lines that differ in their amounts cannot be repeating a header's, whatever the map says.
     db.execute(
         f"""CREATE OR REPLACE TABLE repeats AS SELECT _id, amount FROM shared
         WHERE {is_header} AND amount <> 0
-        QUALIFY dense_rank() OVER (PARTITION BY {_CLAIM}, version, paid_date, amount
-            ORDER BY known, try_cast(line AS DOUBLE), coalesce(line, content::VARCHAR)) > 1"""
+        WINDOW payment AS (PARTITION BY {_PAYMENT} ORDER BY known)
+        QUALIFY min(amount) OVER payment = max(amount) OVER payment
+            AND dense_rank() OVER (PARTITION BY {_PAYMENT}
+                ORDER BY known, try_cast(line AS DOUBLE), coalesce(line, content::VARCHAR)) > 1"""
     )
     rows, dollars = one_row(db, "SELECT count(*), sum(amount) FROM repeats")
     check = f"{NOTE}header amount repeated on other lines, counted once"
@@ -77,33 +89,37 @@ def judge(reading: Reading, staged: Staged) -> str:
 
 
 def _header_kinds(reading: Reading, staged: Staged) -> list[str]:
-    """The claim types whose amounts are the header's. Stops where the map should say so."""
-    claims = f"""SELECT kind, count(DISTINCT coalesce(line, content::VARCHAR)) AS lines,
-            min(amount) = max(amount) AS is_even, min(amount) AS amount
-        FROM shared GROUP BY {_CLAIM}, kind, version, paid_date, amount < 0"""
+    """The claim types whose amounts are the header's, by the dataset's settings."""
     amounts = reading.dataset.amounts
-    by_header = {kind for kind, level in amounts.items() if level == "header"}
     found = reading.db.execute("SELECT DISTINCT kind FROM shared ORDER BY ALL").fetchall()
-    kinds = [kind for (kind,) in found if (kind if kind in amounts else "*") in by_header]
-    unsaid = [kind for (kind,) in found if kind not in amounts and "*" not in amounts]
-    if not unsaid:
-        return kinds
+    levels = {kind: amounts.get(kind, amounts.get("*")) for (kind,) in found}
+    if unsaid := [kind for kind, level in levels.items() if level is None]:
+        _refuse_header_pattern(reading, staged, unsaid)
+    return [kind for kind, level in levels.items() if level == "header"]
+
+
+def _refuse_header_pattern(reading: Reading, staged: Staged, kinds: list[str]) -> None:
+    """Stop if most claims of a type show the pattern, or those with much of its money do."""
+    claims = f"""SELECT kind, count(DISTINCT coalesce(line, content::VARCHAR)) AS lines,
+            min(amount) = max(amount) AS is_even, sum(abs(amount)) AS paid
+        FROM shared WHERE kind IN {literals(kinds)} GROUP BY {_PAYMENT}"""
     suspects = reading.db.execute(
         f"""SELECT kind, count(*) FILTER (is_even) AS even, count(*) FROM ({claims})
-        WHERE lines > 1 AND NOT (is_even AND amount = 0) AND kind IN {literals(unsaid)}
-        GROUP BY kind HAVING even > 0.5 * count(*) AND sum(lines) FILTER (is_even) >= 3
+        WHERE lines > 1 AND paid > 0 GROUP BY kind
+        HAVING even > 0.5 * count(*) AND sum(lines) FILTER (is_even) >= 3
+            OR even >= 10 AND sum(paid) FILTER (is_even AND lines > 2) > 0.3 * sum(paid)
         ORDER BY kind"""
     ).fetchall()
     if suspects:
         kind, even, total = suspects[0]
-        raise UserError(
-            f"In {staged.table.name}, {even:,} of the {total:,} {literal(kind)} claims with several "
-            "lines have the same amount on each line. If that is the whole claim's payment, set "
-            "dataset.amounts=header to count it once; if each line was paid that, "
+        raise HeaderAmounts(
+            f"In {staged.table.name}, {even:,} of the {total:,} {literal(kind)} claims with "
+            "several lines have the same amount on each line. If that is the whole claim's "
+            "payment, set dataset.amounts=header to count it once; if each line was paid that, "
             "dataset.amounts=line. Claim types can differ: "
-            f"amounts: {{{kind}: header}} in the dataset's YAML."
+            f"amounts: {{{kind}: header}} in the dataset's YAML.",
+            [kind for kind, _, _ in suspects],
         )
-    return kinds
 
 
 def _number_copies(rows: str) -> str:
@@ -111,11 +127,13 @@ def _number_copies(rows: str) -> str:
     same = "scope, line, content, amount"
     opposite = """count(*) FILTER (amount {}) OVER
         (PARTITION BY scope, line, known, abs(amount), _file)"""
+    was_paid = """coalesce(known > min(known) FILTER (amount > 0) OVER
+        (PARTITION BY scope, line, abs(amount)), false)::INTEGER"""
     return f"""SELECT *, nth > allowed OR row_number() OVER
             (PARTITION BY {same}, nth ORDER BY nth > allowed) > 1 AS is_copy,
             amount > 0 AND max(allowed) OVER (PARTITION BY {same}) > 1 AS is_reversed
         FROM (SELECT *, row_number() OVER (PARTITION BY {same}, _file) AS nth,
-            CASE WHEN amount < 0 THEN greatest(1, {opposite.format("> 0")})
+            CASE WHEN amount < 0 THEN greatest(1, {opposite.format("> 0")} + {was_paid})
                 ELSE 1 + {opposite.format("< 0")} END AS allowed
             FROM {rows})"""
 

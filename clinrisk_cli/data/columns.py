@@ -106,7 +106,10 @@ class _Resolver:
             fitting = {name for name, _ in self.columns if _fits(column.match, name)}
             names, needed = sorted(fitting, key=_natural_order), [column.match]
         elif column.any:
-            names, needed = [name for name in column.any if self._named(name)][:1], [*column.any]
+            names, needed = [name for name in column.any if self._named(name)], [*column.any]
+            if names[1:]:
+                texts = ", ".join(f"nullif(trim({self._named(name)}), '')" for name in names)
+                return {where: f"coalesce({texts})"}
         else:
             names = [name for name in column.column if self._named(name)]
             needed = [name for name in column.column if name not in names]
@@ -199,7 +202,7 @@ def _source(
         source = f"(FROM {source} WHERE trim(concat(*COLUMNS('^#'))) <> '')"
     if sql:
         is_wanted = wanted_by(table)
-        named = {
+        named = dict.fromkeys(map(sql_name, table.may_lack), "NULL::VARCHAR") | {
             sql_name(header): f"""nullif(trim("#{i}"), '')"""
             for i, header in enumerate(scan.layout.header)
             if sql_name(header) and is_wanted(header)

@@ -4,8 +4,8 @@ from datetime import date
 
 from duckdb import DuckDBPyConnection
 
-from clinrisk_cli.data.people import settle, with_patient
-from clinrisk_cli.data.sql import literal, union
+from clinrisk_cli.data.people import of_patients
+from clinrisk_cli.data.sql import literal
 from clinrisk_cli.data.staging import Reading, Staged
 
 
@@ -14,34 +14,33 @@ def month_number(time: str) -> str:
 
 
 def _merged(spans: str) -> str:
-    """Join the spans (`patient, first, last`) that overlap or touch."""
-    before = """max(last) OVER (PARTITION BY patient ORDER BY first, last
-        ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)"""
-    return f"""SELECT patient, min(first) AS first, max(last) AS last FROM (
-            SELECT *, count(*) FILTER (is_new) OVER (PARTITION BY patient ORDER BY first, last) AS run
-            FROM (SELECT *, first > {before} + 1 AS is_new FROM {spans}))
+    """Join the spans (`patient, first, last`) that overlap or touch. Most patients have one."""
+    order = "PARTITION BY patient ORDER BY first, last"
+    before = f"max(last) OVER ({order} ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)"
+    return f"""WITH several AS (SELECT patient FROM {spans} GROUP BY ALL HAVING count(*) > 1)
+        SELECT patient, first, last FROM {spans} ANTI JOIN several USING (patient)
+        UNION ALL
+        SELECT patient, min(first), max(last) FROM (
+            SELECT *, count(*) FILTER (is_new) OVER ({order}) AS run FROM (
+                SELECT *, first > {before} + 1 AS is_new
+                FROM {spans} SEMI JOIN several USING (patient)))
         GROUP BY patient, run"""
 
 
 def build_spans(reading: Reading, tables: list[Staged]) -> None:
     """Create `spans` and `month_spans` (`patient, first, last`), up to each patient's death."""
-    parts = ["SELECT NULL::INTEGER AS patient, NULL::DATE AS first, NULL::DATE AS last LIMIT 0"]
+    db = reading.db
+    db.execute("CREATE TABLE given_spans (patient INTEGER, first DATE, last DATE)")
     for table in tables:
         end = f"coalesce({table.get('end_date', 'DATE')}::DATE, DATE '9999-12-31')"
-        rows = with_patient(
-            table, f"CASE WHEN {end} < start_date::DATE THEN 'ends before it starts' END"
-        )
-        settle(reading, table, rows)
-        parts.append(
-            f"""SELECT patient, start_date::DATE AS first, least({end}, death_date) AS last
-            FROM ({rows}) JOIN (SELECT patient, death_date FROM patients) USING (patient)
-            WHERE _aside IS NULL"""
-        )
-    reading.db.execute(
-        f"CREATE TABLE spans AS {_merged(f'(FROM ({union(parts)}) WHERE first <= last)')}"
-    )
-    months = f"(SELECT patient, {month_number('first')} AS first, {month_number('last')} AS last FROM spans)"
-    reading.db.execute(f"CREATE TABLE month_spans AS {_merged(months)}")
+        rules = {"ends before it starts": f"{end} < start_date::DATE"}
+        rules["starts after death"] = "died < start_date::DATE"
+        columns = f"start_date::DATE AS first, least({end}, died) AS last"
+        db.execute(f"INSERT INTO given_spans {of_patients(reading, table, columns, rules)}")
+    db.execute(f"CREATE TABLE spans AS {_merged('given_spans')}")
+    first, last = month_number("first"), month_number("last")
+    months = f"(SELECT patient, {first} AS first, {last} AS last FROM spans)"
+    db.execute(f"CREATE TABLE month_spans AS {_merged(months)}")
 
 
 def members_by_month(db: DuckDBPyConnection, first: int, last: int) -> list[int]:
@@ -57,5 +56,5 @@ def build_coverage(db: DuckDBPyConnection, start: date | None, end: date | None)
         f"""CREATE TABLE coverage AS
         SELECT patient, greatest(first, {literal(start)}::DATE) AS start_date,
             least(last, {literal(end)}::DATE) AS end_date
-        FROM spans WHERE start_date <= end_date ORDER BY ALL"""
+        FROM spans WHERE start_date <= end_date"""
     )

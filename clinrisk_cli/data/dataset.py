@@ -21,7 +21,7 @@ class Column:
     value: str | None = None  # the same on every row
     from_file: str | None = None  # a regular expression on the file's name
     match: str | None = None  # every column whose name fits a regular expression
-    any: tuple[str, ...] = ()  # the first of these columns that the file has
+    any: tuple[str, ...] = ()  # on each row, the first of these columns that is filled
     column: tuple[str, ...] = ()  # all of these columns
     optional: bool = False
     fill_down: bool = False
@@ -46,6 +46,7 @@ class Table:
     codes: dict[str, Column] = field(default_factory=dict)  # by code system
     wide: dict[str, Column] = field(default_factory=dict)  # the same, with a column for each code
     join: dict[str, Column] = field(default_factory=dict)  # the key into each lookup table
+    may_lack: tuple[str, ...] = ()  # columns that SQL expressions see as empty if they are absent
     where: str | None = None  # for files that hold several tables: the rows of this one
     set_aside: dict[str, str] = field(default_factory=dict)  # a SQL condition for each rule
 
@@ -181,6 +182,7 @@ def table_from_config(name: str, config: Any) -> Table:
         "files": _texts(given.get("files", name)),
         "optional": _yes_or_no(given.get("optional", False), f"{where}.optional"),
         "header": _texts(given.get("header", [])),
+        "may_lack": _texts(given.get("may_lack", [])),
         "set_aside": _text_map(given.get("set_aside", {}), f"{where}.set_aside"),
     }
     return Table(name=name, **given)

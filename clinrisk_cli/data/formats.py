@@ -25,60 +25,49 @@ def scannable(file: File, work: Path, *, encoding: str | None, sheet: str | None
         return _as_utf8(file, work, encoding)
 
 
-def _new_text_file(work: Path) -> IO[str]:
+def new_text_file(work: Path) -> IO[str]:
     return NamedTemporaryFile("w", encoding="utf-8", newline="", dir=work, delete=False)
 
 
 def _as_utf8(file: File, work: Path, encoding: str | None) -> Path:
     with file.path.open("rb") as stream:
         blocks = iter(lambda: stream.read(BLOCK), b"")
-        if all(block.isascii() and b"\r" not in block and b"\0" not in block for block in blocks):
+        if not encoding and all(block.isascii() and b"\r" not in block for block in blocks):
             return file.path
     try:
         with (
             file.path.open(encoding=encoding or _encoding(file)) as source,
-            _new_text_file(work) as target,
+            new_text_file(work) as target,
         ):
             target.write(source.read(1).lstrip("\ufeff"))
             shutil.copyfileobj(source, target, 1 << 20)
     except UnicodeError as error:
-        raise _not_text(file) from error
+        raise UserError(
+            f"Cannot read {file.name} as text. Name its encoding, as in dataset.encoding=cp1252, "
+            "or save it as UTF-8."
+        ) from error
     return Path(target.name)
 
 
 def _encoding(file: File) -> str:
-    from charset_normalizer import from_bytes
+    from ftfy import guess_bytes
 
-    found = from_bytes(
-        _telling_sample(file.path),
-        cp_isolation=["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"],
-        threshold=1.0,
-    ).best()
-    if found is None:
-        raise _not_text(file)
-    return found.encoding
+    return guess_bytes(_telling_sample(file.path))[1]
 
 
 def _telling_sample(path: Path) -> bytes:
     """The first block that is not plain ASCII, since that is the same in most encodings."""
     with path.open("rb") as stream:
         while block := stream.read(BLOCK):
-            if not block.isascii() or b"\0" in block:
+            if not block.isascii():
                 while block[-1] > 127 and len(block) < 2 * BLOCK and (more := stream.read(2)):
                     block += more  # to the end of a character
                 return block
     return b""
 
 
-def _not_text(file: File) -> UserError:
-    return UserError(
-        f"Cannot read {file.name} as text. Name its encoding, as in dataset.encoding=cp1252, "
-        "or save it as UTF-8."
-    )
-
-
 def _write_rows(file: File, rows: Iterable[Sequence[Any]], work: Path) -> Path:
-    with _new_text_file(work) as target:
+    with new_text_file(work) as target:
         writer = csv.writer(target, lineterminator="\n")
         try:
             writer.writerows([_cell_text(cell) for cell in row] for row in rows)
@@ -105,14 +94,18 @@ def _sheet_rows(file: File, sheet: str | None) -> Iterator[Sequence[Any]]:
     names = book.sheet_names
     if sheet is not None and sheet not in names:
         raise UserError(f"{file.name} has no sheet '{sheet}'. {nearest(sheet, names)}")
-    filled = [sheet] if sheet else [n for n in names if book.get_sheet_by_name(n).height]
+    sheets = {
+        name: book.get_sheet_by_name(name, load_merged_cells=False)
+        for name in (names if sheet is None else [sheet])
+    }
+    filled = [name for name in sheets if sheets[name].height]
     if len(filled) > 1:
         raise UserError(
             f"{file.name} has several sheets ({', '.join(filled)}). Say which to read with the "
             "table's `sheet` setting."
         )
     for name in filled:
-        yield from book.get_sheet_by_name(name).iter_rows()
+        yield from sheets[name].iter_rows()
 
 
 def _statistical_rows(file: File) -> Iterator[Sequence[Any]]:

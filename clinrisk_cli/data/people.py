@@ -2,24 +2,28 @@
 
 from clinrisk_cli.data.parsing import ORIGIN, SQL_TYPES
 from clinrisk_cli.data.quality import WARNING
-from clinrisk_cli.data.sql import aliased, identifier, one_row, union
+from clinrisk_cli.data.sql import aliased, first_case, identifier, one_row, union
 from clinrisk_cli.data.staging import Reading, Staged
 
 UNKNOWN_MEMBER = "unknown member"
-_NOT_STATIC = ("patient_id", "as_of", "birth_date", "age", "death_date")
+_ALWAYS = {"birth_date": "NULL::DATE", "age": "NULL::DOUBLE", "death_date": "NULL::DATE"}
 
 
-def with_patient(staged: Staged, rules: str = "NULL") -> str:
-    """A table's rows with their `patient`, set aside if there is none, or by further `rules`."""
-    return f"""SELECT rows.* REPLACE (coalesce(_aside, CASE WHEN patient IS NULL
-            THEN '{UNKNOWN_MEMBER}' END, {rules}) AS _aside), patient
-        FROM {staged.rows} rows LEFT JOIN (SELECT patient_id, patient FROM patients)
+def of_patients(reading: Reading, staged: Staged, columns: str, rules: dict[str, str]) -> str:
+    """The query for `patient` and `columns` of the rows that no rule sets aside."""
+    verdict = first_case({UNKNOWN_MEMBER: "patient IS NULL"} | rules)
+    rows = identifier(f"matched {staged.table.name}")
+    reading.db.execute(
+        f"""CREATE TABLE {rows} AS SELECT patient, {columns}, coalesce(_aside, {verdict}) AS _aside
+        FROM {staged.rows} LEFT JOIN (SELECT patient_id, patient, death_date AS died FROM patients)
         USING (patient_id)"""
+    )
+    _settle(reading, staged, rows)
+    return f"SELECT * EXCLUDE (_aside) FROM {rows} WHERE _aside IS NULL"
 
 
-def settle(reading: Reading, staged: Staged, rows: str) -> None:
-    """Enter the verdicts on a table that has no dollars."""
-    verdicts = f"SELECT _aside, count(*), NULL FROM ({rows}) GROUP BY ALL"
+def _settle(reading: Reading, staged: Staged, rows: str) -> None:
+    verdicts = f"SELECT _aside, count(*), NULL FROM {rows} GROUP BY ALL"
     reading.ledger.settle(staged.table.name, reading.db.execute(verdicts).fetchall())
 
 
@@ -35,42 +39,37 @@ def _typed_nothing(types: dict[str, str]) -> str:
 
 def build_patients(reading: Reading, tables: list[Staged], others: list[Staged]) -> tuple[str, ...]:
     """Create `patients`, from the ids in `others` if no table lists them. Returns the inputs."""
-    types = {"patient_id": "VARCHAR", "as_of": "TIMESTAMP", "birth_date": "TIMESTAMP"}
-    types |= {"age": "DOUBLE", "death_date": "TIMESTAMP"}
-    types |= {c.name: SQL_TYPES.get(c.type, "VARCHAR") for table in tables for c in table.cells}
-    static = sorted(types.keys() - _NOT_STATIC)
+    types = {c.name: SQL_TYPES.get(c.type, "VARCHAR") for table in tables for c in table.cells}
     parts = [_usable(table, list(types)) for table in tables]
     parts = parts or [f"SELECT DISTINCT * FROM ({_usable(t, ['patient_id'])})" for t in others]
-    rows = union([_typed_nothing(types), *parts])
-
-    # What a later row says about a patient was not known at first, so it is no input.
-    earliest = "as_of IS NULL OR as_of = first_as_of"
-    merged = {name: f"min({identifier(name)}) FILTER ({earliest})" for name in ["age", *static]}
-    merged["birth_date"] = "arg_min(birth_date, (coalesce(as_of, 'epoch'), birth_date))::DATE"
-    merged["death_date"] = "min(death_date)::DATE"
-    differ = " OR ".join(f"min({n}) <> max({n})" for n in map(identifier, merged))
-    if any(table.has("as_of") for table in tables):
+    rows, earliest, since = union(parts), "", "1"
+    if "as_of" in types:  # What a later row says was not known at first, so it is no input.
         rows = f"SELECT *, min(as_of) OVER (PARTITION BY patient_id) AS first_as_of FROM ({rows})"
-    else:
-        rows = f"SELECT *, as_of AS first_as_of FROM ({rows})"
+        earliest, since = "FILTER (as_of IS NULL OR as_of = first_as_of)", "as_of"
+    given = sorted(types.keys() - {"patient_id", "as_of"})
+    merged = {name: f"min({identifier(name)}) {earliest}" for name in given}
+    dates = {
+        "birth_date": f"arg_min(birth_date, ({since}, birth_date))::DATE",
+        "death_date": "min(death_date)::DATE",
+    }
+    merged = _ALWAYS | merged | {name: sql for name, sql in dates.items() if name in types}
+    differ = " OR ".join(f"min({name}) <> max({name})" for name in map(identifier, given))
     reading.db.execute(
         f"""CREATE TABLE patients AS
         SELECT (row_number() OVER (ORDER BY patient_id) - 1)::INTEGER AS patient, *
-        FROM (SELECT patient_id, {aliased(merged)}, {differ} AS _differ FROM ({rows})
+        FROM (SELECT patient_id, {aliased(merged)}, {differ or "false"} AS _differ FROM ({rows})
             GROUP BY patient_id)"""
     )
+    static = [name for name in given if name not in _ALWAYS]
+    counts = ["count(*) FILTER (_differ)", *(f"count({identifier(name)})" for name in static)]
+    conflicts, *filled = one_row(reading.db, f"SELECT {', '.join(counts)} FROM patients")
+    reading.db.execute("ALTER TABLE patients DROP COLUMN _differ")
     for table in tables:
-        settle(reading, table, f"FROM {table.rows}")
-    if tables:
-        counts = ", ".join(f"count({identifier(name)})" for name in static)
-        conflicts, *filled = one_row(
-            reading.db, f"SELECT count(*) FILTER (_differ), {counts} FROM patients"
-        )
+        _settle(reading, table, table.rows)
+    if conflicts:
         check = f"{WARNING}patients whose rows disagree; the earliest, then least, value is used"
         reading.ledger.add(tables[0].table.name, check, conflicts)
-        static = [name for name, number in zip(static, filled, strict=True) if number]
-    reading.db.execute("ALTER TABLE patients DROP COLUMN _differ")
-    return tuple(static)
+    return tuple(name for name, number in zip(static, filled, strict=True) if number)
 
 
 def build_providers(reading: Reading, tables: list[Staged], events: list[Staged]) -> None:
@@ -92,7 +91,7 @@ def build_providers(reading: Reading, tables: list[Staged], events: list[Staged]
         FROM ({rows}) GROUP BY provider_id ORDER BY provider_id"""
     )
     for table in tables:
-        settle(reading, table, f"FROM {table.rows}")
+        _settle(reading, table, table.rows)
     (conflicts,) = one_row(reading.db, "SELECT count(*) FROM providers WHERE _differ")
     check = f"{WARNING}providers with several levels, taken to have none"
     reading.ledger.add("providers", check, conflicts)
@@ -100,28 +99,16 @@ def build_providers(reading: Reading, tables: list[Staged], events: list[Staged]
 
 
 def build_labels(reading: Reading, tables: list[Staged]) -> None:
-    types = {"patient": "INTEGER", "index_time": "TIMESTAMP", "label": "VARCHAR"}
-    parts = []
+    parts = [_typed_nothing({"patient": "INTEGER", "index_time": "TIMESTAMP", "label": "VARCHAR"})]
     for table in tables:
-        # A table without dates has one time for all.
-        time = "index_time" if table.has("index_time") else ORIGIN
+        time = "index_time" if table.has("index_time") else ORIGIN  # without dates, one for all
         label = table.get("label", "VARCHAR")
-        rules = f"""CASE WHEN {label} IS NULL THEN 'no label' WHEN {time} IS NULL
-            THEN 'no index_time' END"""
-        settle(reading, table, with_patient(table, rules))
-        parts.append(
-            f"""SELECT patient, {time} AS index_time, {label} AS label
-            FROM ({with_patient(table, rules)}) WHERE _aside IS NULL"""
-        )
-    rows = union([_typed_nothing(types), *parts])
-    reading.db.execute(f"CREATE TABLE labels AS FROM ({rows}) ORDER BY ALL")
+        rules = {"no label": f"{label} IS NULL", "no index_time": f"{time} IS NULL"}
+        parts.append(of_patients(reading, table, f"{time} AS index_time, {label} AS label", rules))
+    reading.db.execute(f"CREATE TABLE labels AS FROM ({union(parts)}) ORDER BY ALL")
 
 
 def build_splits(reading: Reading, tables: list[Staged]) -> None:
     parts = [_typed_nothing({"patient": "INTEGER", "split": "VARCHAR"})]
-    for table in tables:
-        settle(reading, table, with_patient(table))
-        parts.append(f"SELECT patient, split FROM ({with_patient(table)}) WHERE _aside IS NULL")
-    reading.db.execute(
-        f"CREATE TABLE splits AS SELECT DISTINCT * FROM ({union(parts)}) ORDER BY ALL"
-    )
+    parts += [of_patients(reading, table, "split", {}) for table in tables]
+    reading.db.execute(f"CREATE TABLE splits AS FROM ({union(parts)}) ORDER BY ALL")

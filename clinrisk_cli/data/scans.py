@@ -13,13 +13,14 @@ from duckdb import DuckDBPyConnection
 
 from clinrisk_cli.data.dataset import Table
 from clinrisk_cli.data.files import PARQUET, SPREADSHEET, STATISTICAL, File
-from clinrisk_cli.data.formats import scannable
+from clinrisk_cli.data.formats import new_text_file, scannable
 from clinrisk_cli.data.sql import aliased, identifier, literal, one_row, paths
 from clinrisk_cli.errors import UserError
 
 MAX_LINE = 1_000_000  # characters
 MAX_COLUMNS = 10_000
 HEADER_SEARCH = 50  # rows
+MANY_FILES = 100
 SPARE_CELLS = 16  # a row may be this much longer than the header and only be set aside
 
 
@@ -38,25 +39,28 @@ class Scan:
     layout: Layout
     names: list[str] = field(default_factory=list)
     paths: list[Path] = field(default_factory=list)
+    bundle: Path | None = None  # all of their data rows, each after the number of its file
 
     def query(self, *, parallel: bool = True) -> str:
         """The cells as `#0`, `#1`..., the file's number and whether a row has too many cells."""
         layout, width = self.layout, len(self.layout.header)
         if layout.delimiter is None:
             cells = map(_parquet_text, layout.header, layout.floats)
-            columns = {f"#{i}": cell for i, cell in enumerate(cells)} | {"_long": "false"}
-            source = f"read_parquet({paths(self.paths)}, hive_partitioning = false)"
-        else:
-            columns = {f"#{i}": f'"#{i}"' for i in range(width)}
-            columns["_long"] = f'"#{width}" IS NOT NULL'
-            types = ", ".join(f"'#{i}': 'VARCHAR'" for i in range(width + SPARE_CELLS))
-            # No cell is NULL but those that pad a short row, so that an empty extra cell shows.
-            source = f"""read_csv({paths(self.paths)}, auto_detect = false, header = false,
+            return f"""SELECT {aliased({f"#{i}": cell for i, cell in enumerate(cells)})},
+                false AS _long, file_index::INTEGER AS _file
+                FROM read_parquet({paths(self.paths)}, hive_partitioning = false)"""
+        types = ["'number': 'INTEGER'"] if self.bundle else []
+        types += [f"'#{i}': 'VARCHAR'" for i in range(width + SPARE_CELLS)]
+        # No cell is NULL but those that pad a short row, so that an empty extra cell shows.
+        return f"""SELECT {", ".join(identifier(f"#{i}") for i in range(width))},
+                "#{width}" IS NOT NULL AS _long,
+                {"number" if self.bundle else "file_index::INTEGER"} AS _file
+            FROM read_csv({paths([self.bundle] if self.bundle else self.paths)},
+                auto_detect = false, header = false, skip = {0 if self.bundle else layout.skip},
                 delim = {literal(layout.delimiter)}, quote = '"', escape = '"', new_line = '\\n',
-                skip = {layout.skip}, columns = {{{types}}}, null_padding = true,
-                nullstr = chr(1), compression = 'none', hive_partitioning = false,
-                max_line_size = {MAX_LINE}, parallel = {parallel})"""
-        return f"SELECT {aliased(columns)}, file_index::INTEGER AS _file FROM {source}"
+                columns = {{{", ".join(types)}}}, null_padding = true, nullstr = chr(1),
+                compression = 'none', hive_partitioning = false, max_line_size = {MAX_LINE},
+                parallel = {parallel})"""
 
     def line_numbers(self, file: int, rows: set[int]) -> dict[int, int]:
         """The line on which each of a file's data rows, counted from 1, ends."""
@@ -99,7 +103,9 @@ def open_scans(
         else:
             with closing(_lines(file.name, path)) as lines:
                 first = next(lines, "")
-            layout = by_header_line.get(first) or _text_layout(db, table, file, path, is_wanted)
+            layout = by_header_line.get(first) or _text_layout(
+                db, table, file, path, work, is_wanted
+            )
             if layout.skip == 1:
                 by_header_line[first] = layout
         if len(layout.header) > MAX_COLUMNS:
@@ -107,7 +113,25 @@ def open_scans(
         scan = scans.setdefault(layout, Scan(layout))
         scan.names.append(file.name)
         scan.paths.append(path)
+    for scan in scans.values():
+        if scan.layout.delimiter:
+            scan.bundle = _bundle(scan, work)
     return list(scans.values())
+
+
+def _bundle(scan: Scan, work: Path) -> Path | None:
+    """Join many small files into one, since DuckDB takes longer to open each than to read it."""
+    if len(scan.paths) < MANY_FILES or max(path.stat().st_size for path in scan.paths) > MAX_LINE:
+        return None
+    with new_text_file(work) as target:
+        for number, path in enumerate(scan.paths):
+            text = path.read_text(encoding="utf-8")
+            if '"' in text:  # then a line need not be a row
+                return None
+            rows = text.split("\n")[scan.layout.skip :]
+            prefix = f"{number}{scan.layout.delimiter}"
+            target.write("".join([f"{prefix}{row}\n" for row in rows if row]))
+    return Path(target.name)
 
 
 def _lines(name: str, path: Path) -> Generator[str, None, None]:
@@ -129,7 +153,12 @@ def _parquet_layout(db: DuckDBPyConnection, file: File) -> Layout:
 
 
 def _text_layout(
-    db: DuckDBPyConnection, table: Table, file: File, path: Path, is_wanted: Callable[[str], bool]
+    db: DuckDBPyConnection,
+    table: Table,
+    file: File,
+    path: Path,
+    work: Path,
+    is_wanted: Callable[[str], bool],
 ) -> Layout:
     with closing(_lines(file.name, path)) as lines:
         head = list(islice(lines, HEADER_SEARCH))
@@ -137,7 +166,7 @@ def _text_layout(
         raise UserError(f"{file.name} is empty. Export it again, or remove it.")
     try:
         converted = file.suffix in SPREADSHEET + STATISTICAL
-        delimiter = "," if converted else table.delimiter or _delimiter(db, path)
+        delimiter = "," if converted else table.delimiter or _delimiter(db, head, work)
         rows = list(csv.reader(head, delimiter=delimiter))
     except (duckdb.Error, csv.Error, TypeError) as error:
         raise UserError(
@@ -152,10 +181,11 @@ def _text_layout(
     return Layout(header, delimiter, skip)
 
 
-def _delimiter(db: DuckDBPyConnection, path: Path) -> str:
-    query = f"""SELECT Delimiter FROM sniff_csv({paths([path])}[1], all_varchar = true, quote = '"',
-        escape = '"', comment = '', null_padding = true, ignore_errors = true, sample_size = 200,
-        compression = 'none', buffer_size = {2 * MAX_LINE}, max_line_size = {MAX_LINE})"""
+def _delimiter(db: DuckDBPyConnection, head: list[str], work: Path) -> str:
+    with new_text_file(work) as sample:
+        sample.writelines(head)
+    query = f"""SELECT Delimiter FROM sniff_csv({paths([Path(sample.name)])}[1], all_varchar = true,
+        quote = '"', escape = '"', comment = '', null_padding = true, ignore_errors = true)"""
     return one_row(db, query)[0]
 
 

@@ -46,7 +46,7 @@ def one_row(db: DuckDBPyConnection, query: str) -> tuple[Any, ...]:
 
 
 def write_parquet(db: DuckDBPyConnection, query: str, file: Path) -> None:
-    db.execute(f"COPY ({query}) TO {literal(file)} (FORMAT parquet)")
+    db.execute(f"COPY ({query}) TO {literal(file)} (FORMAT parquet, write_bloom_filter false)")
 
 
 def read_parquet(file: Path) -> str:

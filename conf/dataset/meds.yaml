@@ -17,6 +17,7 @@ tables:
       sex: {sql: "if(regexp_matches(code, '(?i)^(gender|sex)/+(f|m|female|male)$'), regexp_extract(code, '\\w+$'), NULL)"}
   events:
     files: data
+    may_lack: [numeric_value]
     columns:
       patient_id: subject_id
       time: time

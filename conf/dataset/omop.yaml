@@ -7,6 +7,7 @@ name: omop
 tables:
   patients:
     files: person
+    may_lack: [month_of_birth, day_of_birth]
     columns:
       patient_id: person_id
       # Only the year is required; the middle of it stands in for the rest.
@@ -39,8 +40,8 @@ tables:
     columns:
       patient_id: person_id
       visit_id: visit_occurrence_id
-      time: {sql: "coalesce(visit_start_datetime, visit_start_date)"}
-      end_time: {sql: "coalesce(visit_end_datetime, visit_end_date)"}
+      time: {any: [visit_start_datetime, visit_start_date]}
+      end_time: {any: [visit_end_datetime, visit_end_date]}
       provider_id: {column: care_site_id, optional: true, missing: ["0"]}
       setting:
         column: visit_concept_id
@@ -59,7 +60,7 @@ tables:
       <<: &fact
         patient_id: person_id
         visit_id: {column: visit_occurrence_id, optional: true, missing: ["0"]}
-      time: {sql: "coalesce(condition_start_datetime, condition_start_date)"}
+      time: {any: [condition_start_datetime, condition_start_date]}
     codes:
       condition: {column: condition_concept_id, missing: ["0"]}
   drugs:
@@ -67,7 +68,7 @@ tables:
     optional: true
     columns:
       <<: *fact
-      time: {sql: "coalesce(drug_exposure_start_datetime, drug_exposure_start_date)"}
+      time: {any: [drug_exposure_start_datetime, drug_exposure_start_date]}
     codes:
       drug: {column: drug_concept_id, missing: ["0"]}
   procedures:
@@ -75,7 +76,7 @@ tables:
     optional: true
     columns:
       <<: *fact
-      time: {sql: "coalesce(procedure_datetime, procedure_date)"}
+      time: {any: [procedure_datetime, procedure_date]}
     codes:
       procedure: {column: procedure_concept_id, missing: ["0"]}
   devices:
@@ -83,20 +84,21 @@ tables:
     optional: true
     columns:
       <<: *fact
-      time: {sql: "coalesce(device_exposure_start_datetime, device_exposure_start_date)"}
+      time: {any: [device_exposure_start_datetime, device_exposure_start_date]}
     codes:
       device: {column: device_concept_id, missing: ["0"]}
   labs:
     files: measurement
+    may_lack: [operator_concept_id, value_as_number]
     optional: true
     columns:
       <<: *fact
-      time: {sql: "coalesce(measurement_datetime, measurement_date)"}
+      time: {any: [measurement_datetime, measurement_date]}
       value:
         sql: >-
           CASE WHEN operator_concept_id IN ('4171756', '4171754') THEN '<'
           WHEN operator_concept_id IN ('4172704', '4171755') THEN '>' ELSE '' END || value_as_number
-      unit: {column: unit_concept_id, missing: ["0"]}
+      unit: {column: unit_concept_id, optional: true, missing: ["0"]}
     codes:
       lab: {column: measurement_concept_id, missing: ["0"]}
   observations:
@@ -104,7 +106,7 @@ tables:
     optional: true
     columns:
       <<: *fact
-      time: {sql: "coalesce(observation_datetime, observation_date)"}
+      time: {any: [observation_datetime, observation_date]}
     codes:
       observation: {column: observation_concept_id, missing: ["0"]}
 
@@ -132,7 +134,7 @@ tables:
       patient_id: event_person
       time: event_start
       end_time: event_end
-      amount: {sql: "coalesce(paid_by_payer, total_paid)"}
+      amount: {any: [paid_by_payer, total_paid]}
       setting: {sql: "coalesce(event_setting, if(lower(cost_domain_id) = 'drug', 'pharmacy', cost_domain_id))"}
 
   concepts:

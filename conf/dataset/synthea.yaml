@@ -44,7 +44,7 @@ tables:
           hospice: inpatient
     codes:
       # A visit without a reason, such as a check-up, is described by its own code.
-      condition: {sql: "coalesce(reasoncode, code)"}
+      condition: {any: [reasoncode, code]}
   conditions:
     optional: true
     columns: &fact {patient_id: PATIENT, visit_id: ENCOUNTER, time: START}

@@ -30,11 +30,11 @@ tables:
       claim_id: claim_id
       line: claim_line_number
       claim_type: claim_type
-      time: {sql: "coalesce(claim_start_date, claim_line_start_date, admission_date)"}
-      end_time: {sql: "coalesce(claim_end_date, claim_line_end_date, discharge_date)"}
+      time: {any: [claim_start_date, claim_line_start_date, admission_date]}
+      end_time: {any: [claim_end_date, claim_line_end_date, discharge_date]}
       paid_date: paid_date
       amount: paid_amount
-      provider_id: {sql: "coalesce(facility_npi, rendering_npi, billing_npi)"}
+      provider_id: {any: [facility_npi, rendering_npi, billing_npi]}
       setting:
         sql: >-
           CASE WHEN ltrim(bill_type_code, '0') LIKE '11%' THEN 'inpatient'

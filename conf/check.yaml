@@ -1,0 +1,4 @@
+defaults:
+  - reading
+  - dataset: simulated
+  - _self_

@@ -1,0 +1,6 @@
+defaults:
+  - reading
+  - _self_
+
+dataset:
+  path: ???  # the folder of extracts
