@@ -46,7 +46,7 @@ def write_extract(meps: Path, folder: Path, lines: int, cache: Path) -> None:
     copies = round(lines / db.table("lines").shape[0])
     tables = {
         "patients": "SELECT patient_id, age FROM adults",
-        "coverage": "SELECT patient_id, start_date, end_date FROM coverage JOIN adults USING (patient)",
+        "coverage": "SELECT patient_id, start_date, end_date FROM coverage NATURAL JOIN adults",
         # MEPS gives CCS categories; a code for each stands in for the diagnosis.
         "claims": "SELECT * REPLACE (lpad(dx1, 3, '0') || '0' AS dx1) FROM lines",
     }

@@ -59,7 +59,7 @@ def _draft(cfg: DictConfig, name: str, path: Path) -> str:
     if not drafts:
         raise UserError(
             f"Found no table in {path}. {' '.join(remarks[:3])} Each needs a header row with a "
-            "patient's id; docs/data.md shows how to map other files by hand."
+            "patient's id; docs/datasets.md shows how to map other files by hand."
         )
     return drafting.tables_yaml(drafts, remarks, name, path)
 

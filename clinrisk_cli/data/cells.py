@@ -12,7 +12,9 @@ from clinrisk_cli.errors import UserError
 
 LENIENT = ("result", "flag", "sex", "icd_version")  # an unreadable one leaves its row usable
 LONG_ROW = "more cells than the header"
-FOOTER = literal(r"(?i)^[ (*]*((grand |sub ?)?totals?|sum|\d+ (rows?|records?))( .*|[ :)*]*)$")
+FOOTER = literal(
+    r"(?i)^[ (*]*((grand |sub ?)?totals?|sum|\d+ (rows?|records?))( .*|[ :)*]*)$|^[-=_`]{3,}$"
+)
 NULL_TEXTS = ("", "NULL", "NA", "\\N")  # fewer than for numbers: "None" may be a category
 PLACEHOLDERS = ("end_time", "paid_date", "known_at", "death_date")  # 1900 and 9999 mean none
 

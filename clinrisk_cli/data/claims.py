@@ -69,7 +69,7 @@ def judge(reading: Reading, staged: Staged) -> str:
     rows, dollars = one_row(db, "SELECT count(*), sum(amount) FROM repeats")
     check = f"{NOTE}header amount repeated on other lines, counted once"
     reading.ledger.add(staged.table.name, check, rows, dollars)
-    reading.ledger.add(staged.table.name, READ, 0, -(dollars or 0))
+    reading.ledger.add(staged.table.name, READ, 0, dollars and -dollars)
 
     # A new version of a claim with a header amount replaces all of its lines.
     scope = f"hash({_CLAIM}, CASE WHEN NOT {is_header} THEN line END)"

@@ -85,7 +85,8 @@ def icd10_groups(wanted: str) -> str:
         used AS (FROM pairs WHERE key IN ({wanted})),
         examples AS (
             SELECT value, arg_min(words, (-siblings, length(words), key)) AS words FROM (
-                SELECT *, trim(line[9:]) AS words, count(*) OVER (PARTITION BY value, key[:3]) AS siblings
+                SELECT *, trim(line[9:]) AS words,
+                    count(*) OVER (PARTITION BY value, key[:3]) AS siblings
                 FROM pairs JOIN ({lines}) ON key = rtrim(line[:7])
                 WHERE value IN (SELECT value FROM used))
             GROUP BY value)

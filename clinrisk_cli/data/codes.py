@@ -24,8 +24,8 @@ _DX_READINGS = {"dx": "icd9", "dx after the cut-over": "icd10"}
 def code_rows(source: Source, columns: str, where: str) -> list[str]:
     """For each code column, a query for `columns` with `_reading`, `_text` and `position`."""
     return [
-        f"""SELECT {columns}, {_reading(source, cell)} AS _reading, {identifier(cell.name)} AS _text,
-            {cell.position}::INTEGER AS position
+        f"""SELECT {columns}, {_reading(source, cell)} AS _reading,
+            {identifier(cell.name)} AS _text, {cell.position}::INTEGER AS position
         FROM {source.view} WHERE {where} AND {identifier(cell.name)} IS NOT NULL"""
         for cell in source.codes
     ]
@@ -71,14 +71,16 @@ def build_codes(
     db = reading.db
     parts = ["SELECT '' AS source, '' AS _reading, '' AS _text, 0 AS n LIMIT 0"]
     parts += [
-        f"SELECT {literal(source.name)} AS source, _reading, _text, count(*) AS n FROM ({rows}) GROUP BY ALL"
+        f"""SELECT {literal(source.name)} AS source, _reading, _text, count(*) AS n
+        FROM ({rows}) GROUP BY ALL"""
         for source in sources
         for rows in code_rows(source, "patient", used[source.name])
     ]
     db.execute(
         f"""CREATE TABLE seen AS SELECT *, {_system()} AS system FROM (
             SELECT *, {_spelling("_reading", "_text")} AS code
-            FROM (SELECT source, _reading, _text, sum(n)::BIGINT AS n FROM ({union(parts)}) GROUP BY ALL))
+            FROM (SELECT source, _reading, _text, sum(n)::BIGINT AS n
+                FROM ({union(parts)}) GROUP BY ALL))
         WHERE code IS NOT NULL"""
     )
     _load_maps(reading, maps)
@@ -119,7 +121,8 @@ def _load_maps(reading: Reading, maps: list[Staged]) -> None:
     db.execute(
         f"""CREATE TABLE given AS
         SELECT unnest(if(system = 'dx', ['icd9', 'icd10'], [system])) AS system,
-            if({is_range}, spelled[:5], spelled) AS code, if({is_range}, spelled[-5:], NULL) AS last,
+            if({is_range}, spelled[:5], spelled) AS code,
+            if({is_range}, spelled[-5:], NULL) AS last,
             if("group" LIKE 'ccs:%', "group", {prefix} || ':' || "group") AS name,
             coalesce(label, "group") AS label
         FROM (SELECT system, code, {_spelling("system", "code")} AS spelled,
@@ -164,7 +167,7 @@ def _grouped(atc_length: int) -> str:
             JOIN map ON map.system = own.system AND map.code = own.code[:9] WHERE {is_full_ndc}
             UNION SELECT own.*, name, label FROM own JOIN (FROM map WHERE last IS NOT NULL) map
             ON own.code BETWEEN map.code AND last WHERE own.system = 'proc' AND length(own.code) = 5
-                AND (own.code[5] > '9' OR last[5] > '9') = (own.code[5] = last[5] AND last[5] > '9'))
+                AND ltrim(own.code[5], '0123456789') = ltrim(last[5], '0123456789'))
         SELECT *, false AS is_unmapped FROM found UNION ALL
         SELECT system, code, if(system = 'proc', 'proc:code_', system || ':') || kept,
             CASE WHEN system = 'lab' THEN kept WHEN system = 'proc' THEN 'Procedure ' || kept

@@ -45,7 +45,7 @@ def _before(months: Sequence[Month], index: int) -> list[Month]:
 
 
 def falls_short(months: Sequence[Month], index: int, share: float) -> bool:
-    """Whether a month has under `share` of the claims that those before it had, and not by chance."""
+    """Whether a month has under `share` of the claims of those before it, and not by chance."""
     month, rates = months[index], _rates(_before(months, index))
     if not rates:
         return False

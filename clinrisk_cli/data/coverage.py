@@ -45,7 +45,8 @@ def build_spans(reading: Reading, tables: list[Staged]) -> None:
 
 def members_by_month(db: DuckDBPyConnection, first: int, last: int) -> list[int]:
     """How many are covered in each month from `first` to `last`."""
-    query = f"""SELECT coalesce(sum(members), 0)::BIGINT FROM range({first}, {last + 1}) months(month)
+    query = f"""SELECT coalesce(sum(members), 0)::BIGINT
+        FROM range({first}, {last + 1}) months(month)
         LEFT JOIN (SELECT first, last, count(*) AS members FROM month_spans GROUP BY ALL)
         ON month BETWEEN first AND last GROUP BY month ORDER BY month"""
     return [members for (members,) in db.execute(query).fetchall()]

@@ -124,7 +124,7 @@ def _samples(db: DuckDBPyConnection, scan: Scan) -> list[Sample]:
 
 def _drafts(scan: Scan, samples: list[Sample], shared: Counter[str]) -> list[Draft]:
     """A file holds one kind of event, or else any of the tables about people."""
-    drafts = []
+    drafts: list[Draft] = []
     for role, (kind, needed, optional, systems) in ROLES.items():
         if not all(any(candidates(name, samples) for name in need.split("|")) for need in needed):
             continue
@@ -177,7 +177,7 @@ def layout_yaml(layout: str, name: str, path: Path) -> str:
 
 def tables_yaml(drafts: list[Draft], remarks: list[str], name: str, path: Path) -> str:
     lines = [
-        "# Drafted by `clinrisk init`. Check each line marked GUESS; docs/data.md has every setting.",
+        "# Drafted by `clinrisk init`. Check each line marked GUESS; see docs/datasets.md.",
         "defaults: [_settings, _self_]",
         "",
         f"name: {_text(name)}",

@@ -124,7 +124,8 @@ def _count_unpaid(reading: Reading, staged: Staged) -> bool:
     """Count the rows without an amount. Returns whether any has one, which makes them claims."""
     paid, unpaid = one_row(
         reading.db,
-        f"SELECT count(amount), count(*) FILTER (amount IS NULL AND _aside IS NULL) FROM {staged.rows}",
+        f"""SELECT count(amount), count(*) FILTER (amount IS NULL AND _aside IS NULL)
+        FROM {staged.rows}""",
     )
     fate = "counted as 0" if paid else "so this table adds no cost"
     reading.ledger.add(staged.table.name, f"{WARNING}no amount, {fate}", unpaid)

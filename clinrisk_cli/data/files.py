@@ -56,7 +56,7 @@ def _is_clutter(name: str) -> bool:
 
 
 def matches(name: str, patterns: Sequence[str]) -> bool:
-    """Whether a pattern names this file, with or without its suffixes, or a folder that it is in."""
+    """Whether a pattern names this file, with or without its suffixes, or a folder above it."""
     parts = name.lower().split("/")
     is_data = _format_suffix(name) in DATA or _format_suffix(name) == ""
     is_data = is_data and not parts[-1].startswith(("readme", "license", "_"))

@@ -99,7 +99,8 @@ CLUES = {
     ),
     "amount": Clue(
         "number", ("paid amount", "paid", "net amount", "cost", "amount"),
-        "date patient premium capitation copay coinsurance deductible other cob allowed charge billed id code",
+        "date patient premium capitation copay coinsurance deductible other cob "
+        "allowed charge billed id code",
     ),
     "provider_id": Clue("any", ("rendering provider", "provider id", "provider"), "name type"),
     "setting": Clue("any", ("setting",)),
@@ -121,6 +122,9 @@ CLUES = {
 }  # fmt: skip
 
 
+_OFTEN_EMPTY = ("death_date", "end_date", "paid_date")  # in the rows at the top of a file
+
+
 def words(header: str) -> set[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).lower()
     found = []
@@ -136,14 +140,14 @@ def has_shape(sample: Sample, shape: str) -> bool:
 
 
 def candidates(field: str, samples: Sequence[Sample]) -> list[Sample]:
-    """The columns that could hold a field, the likeliest first. An empty one holds nothing."""
+    """The columns that could hold a field, the likeliest first."""
     clue, ranked = CLUES[field], []
     for position, sample in enumerate(samples):
         own = words(sample.header)
         rank = next((i for i, name in enumerate(clue.names) if set(name.split()) <= own), None)
         if rank is None or own & set(clue.never.split()):
             continue
-        if sample.cells and has_shape(sample, clue.shape):
+        if (sample.cells or field in _OFTEN_EMPTY) and has_shape(sample, clue.shape):
             # A line's own date is often missing where its claim's is not.
             ranked.append((-round(len(sample.cells) / _fullest(samples)), rank, len(own), position))
     return [samples[position] for *_, position in sorted(ranked)]
@@ -158,4 +162,4 @@ def code_columns(system: str, samples: Sequence[Sample]) -> list[Sample]:
 
 
 def _fullest(samples: Sequence[Sample]) -> int:
-    return max(len(sample.cells) for sample in samples)
+    return max(1, *(len(sample.cells) for sample in samples))

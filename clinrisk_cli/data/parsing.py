@@ -176,7 +176,8 @@ def _calendar_readings(texts: str, cell: Cell, dataset: Dataset, number: str) ->
             WHEN regexp_full_match(day, '\d{{8}}') THEN coalesce(
                 {_plausible("try_strptime(day, '%Y%m%d')")},
                 {_plausible(f"try_strptime(day, '{order.replace('-', '')}')")})
-            WHEN regexp_full_match(day, '(19|20)\d\d(\d\d|-\d\d?)|(\d\d?|[A-Z]+)-\d{{4}}') THEN {month}
+            WHEN regexp_full_match(day, '(19|20)\d\d(\d\d|-\d\d?)|(\d\d?|[A-Z]+)-\d{{4}}')
+                THEN {month}
             WHEN NOT regexp_full_match(day, '\d*') THEN coalesce(
                 {_plausible(f"try_strptime(day, {literals(_PLAIN_DATES)})")},
                 {_plausible(f"try_strptime(day, '{order}')")}) END)"""

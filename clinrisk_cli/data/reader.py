@@ -144,7 +144,7 @@ def _no_files(dataset: Dataset, table: Table) -> UserError:
 
 
 def _create_lookup(reading: Reading, table: Table, staged: Staged | None) -> None:
-    """One row a key, so that a join adds no rows. Rows that disagree on a field give it no value."""
+    """One row a key, so that a join adds no rows. A field on which rows differ is empty."""
     parts = [name for name in KINDS["lookup"].types if staged and staged.has(name)]
     key = " || '-' || ".join(parts) or "NULL::VARCHAR"
     columns = {"_key": f"lower({key})"}

@@ -17,7 +17,7 @@ KINDS = {
             "age": "number",
             "death_date": "date",
             "sex": "sex",
-            "race": "category",
+            "race": "keyword",
             "disabled": "flag",
             "low_income": "flag",
             "region": "category",

@@ -14,7 +14,8 @@ def unit_conversions(reading: Reading, tables: list[Staged]) -> None:
         for unit, (factor, offset) in units.items()
     ]
     results = " UNION ALL ".join(
-        f"SELECT {lab_of(table)} AS lab, unit FROM {table.rows} WHERE _aside IS NULL AND unit IS NOT NULL"
+        f"""SELECT {lab_of(table)} AS lab, unit FROM {table.rows}
+        WHERE _aside IS NULL AND unit IS NOT NULL"""
         for table in tables
     )
     reading.db.execute(
@@ -24,8 +25,8 @@ def unit_conversions(reading: Reading, tables: list[Staged]) -> None:
                 WHEN row_number() OVER (PARTITION BY lab ORDER BY n DESC, unit) = 1 THEN 1
             END::DOUBLE AS _factor
         FROM (SELECT lab, unit, count(*) AS n FROM ({results}) GROUP BY ALL)
-        FULL JOIN (VALUES {", ".join(given) or "('', '', NULL, NULL)"}) given(lab, unit, factor, shift)
-        USING (lab, unit)"""
+        FULL JOIN (VALUES {", ".join(given) or "('', '', NULL, NULL)"})
+            given(lab, unit, factor, shift) USING (lab, unit)"""
     )
 
 

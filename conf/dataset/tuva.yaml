@@ -4,7 +4,7 @@ defaults:
   - _self_
 
 name: tuva
-# An institutional claim's payment may stand on each of its lines. See docs/data.md if yours is by line.
+# An institutional claim's payment may stand on each of its lines. It is counted once.
 amounts: {institutional: header}
 tables:
   patients:

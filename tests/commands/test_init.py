@@ -11,7 +11,8 @@ from clinrisk_cli.main import main
 
 EXTRACT = {
     "Roster 2012.txt": "MBR_ID|DOB|GNDR|EFF_DT|TERM_DT|SSN\nA|19700131|F|20120101|20121231|1\n",
-    "med.csv": "ClaimNo,MemberID,DOS,BilledAmt,PaidAmt,Diag1,Diag2\n1,A,1/31/2012,90,40.50,250.00,\n",
+    "med.csv": "ClaimNo,MemberID,DOS,BilledAmt,PaidAmt,Diag1,Diag2\n"
+    "1,A,1/31/2012,90,40.50,250.00,\n",
     "notes.txt": "Exported on Monday\n",
 }
 

@@ -161,7 +161,7 @@ def test_a_dirty_table_reconciles_rule_by_rule(read_claims, seed):
 
     def add(verdict, row, amount):
         lines.append(row)
-        for check in ("read", verdict and f"set aside: {verdict}" or "used"):
+        for check in ("read", f"set aside: {verdict}" if verdict else "used"):
             number[check] += 1
             dollars[check] += amount
 

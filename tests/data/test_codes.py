@@ -96,7 +96,8 @@ MAPS = {
     "named columns": "label,code,group\nVisits,99213,227\n",
     "any two columns": "cpt;category\n99213;227\n",
     "no header": "99213,227\n99214,227\n",
-    "AHRQ's ranges": "A notice\nCode Range,CCS,CCS Label\n'99211-99215',227,Visits\n'0001T-9999T',1,No\n",
+    "AHRQ's ranges": "A notice\nCode Range,CCS,CCS Label\n"
+    "'99211-99215',227,Visits\n'0001T-9999T',1,No\n",
 }
 
 

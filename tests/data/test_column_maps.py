@@ -79,7 +79,8 @@ def test_a_file_for_each_stay_in_elapsed_hours(read, stays):
 
 def test_composite_keys_stamped_columns_sums_and_rules(read):
     files = {
-        "y12": "plan,member,yr,mo,paid12_1,paid12_2,status\n1,7,2012,3,10,5,paid\n1,7,2012,4,9,,denied\n",
+        "y12": "plan,member,yr,mo,paid12_1,paid12_2,status\n"
+        "1,7,2012,3,10,5,paid\n1,7,2012,4,9,,denied\n",
         "y13": "plan,member,yr,mo,paid13_1,status\n2,7,2013,1,20,paid\n",
     }
     columns = {"patient_id": ["plan", "member"], "time": ["yr", "mo"]}

@@ -70,7 +70,8 @@ def test_a_claim_counts_if_any_day_of_its_month_is_covered(read):
 
 
 def test_a_patient_is_described_by_the_earliest_row(read):
-    people = "patient_id,year,region,race,death_date\nA,2013-01-01,a,white,2013-05-01\nA,2012-01-01,z,,\n"
+    people = "patient_id,year,region,race,death_date\nA,2013-01-01,a,white,2013-05-01\n"
+    people += "A,2012-01-01,z,,\n"
     tables = read({"patients": people}, tables={"patients": {"columns": {"as_of": "year"}}})
     assert rows(tables, "SELECT region, race, death_date FROM patients") == [
         ("z", None, date(2013, 5, 1))

@@ -75,6 +75,7 @@ FORMS = {
         "Claims.CSV": f"Paid claims, 2012\n\n{CLEAN}  \n,,,,\nTotal,,1225.50,,\n(3 rows)\n"
     },
     "total without a word": {"claims": f"{CLEAN},,1225.5,,\n"},
+    "underlined header": {"claims": as_csv([HEADER, ["-----"] * 5, *ROWS])},
     "sep line": {"claims": "sep=;\n" + as_csv(TABLE, delimiter=";")},
     "headers as words": {
         "claims": as_csv([["Patient ID", " Service Date", "PAID", "Dx 1", "Setting"], *ROWS])

@@ -123,7 +123,8 @@ def test_an_omop_cost_is_joined_through_its_event(read):
         "visit_occurrence_id\n5,2,1118084,2012-05-01,9\n",
         "measurement": "measurement_id,person_id,measurement_concept_id,measurement_date\n"
         "5,2,3006322,2012-05-01\n",
-        "cost": "cost_event_id,cost_domain_id,total_paid,paid_by_payer\n5,Visit,900,800\n5,Drug,30,\n",
+        "cost": "cost_event_id,cost_domain_id,total_paid,paid_by_payer\n"
+        "5,Visit,900,800\n5,Drug,30,\n",
     }
     tables = read(files, "omop")
     costs = "SELECT patient, known_at::DATE, setting, amount FROM events WHERE amount NOTNULL"
