@@ -8,12 +8,14 @@ from clinrisk_cli.binding import bind
 from clinrisk_cli.commands.setup import start_run
 from clinrisk_cli.models.fitting import build_model
 from clinrisk_cli.models.settings import check_settings
+from clinrisk_cli.report.context import Settings
 from clinrisk_cli.report.results import show_results, write_results
 
 
 def run(cfg: DictConfig) -> None:
     # This also loads the model's libraries, which the thread limit must find.
     check_settings(build_model(cfg.model, 0, cfg.seed))
+    Settings(**cfg.report)  # a slip in these should not cost a whole run
     extras = [bind(extra) for extra in cfg.extras.values() if extra]
     with start_run("train", cfg) as run, threadpool_limits(cfg.threads):
         data = pipeline.prepare(cfg, run)

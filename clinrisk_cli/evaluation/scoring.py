@@ -1,4 +1,4 @@
-"""A fold's predictions, and the tables that judge them."""
+"""A run's predictions, by model, fold and split."""
 
 from typing import NamedTuple
 
@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from clinrisk_cli.cohort.examples import Examples
-from clinrisk_cli.cohort.holding import ROLES, TEST
+from clinrisk_cli.cohort.holding import TEST, VALIDATION
 from clinrisk_cli.cohort.scales import TOP, percentiles
-from clinrisk_cli.evaluation import metrics
+from clinrisk_cli.evaluation.class_metrics import Against
+from clinrisk_cli.evaluation.prediction_interval import PredictionInterval
 from clinrisk_cli.models.predictor import Predictions, Predictor
 
 BASELINE = "baseline"
@@ -27,13 +28,34 @@ class Scored(NamedTuple):
 class Fitted(NamedTuple):
     predictor: Predictor  # the last fold's
     scored: list[Scored]
+    saved_interval: PredictionInterval | None = None  # for where no validation rows can give one
+
+    def parts(self) -> list[Scored]:
+        return [part for part in self.scored if len(part.rows)]
+
+    def part(self, model: str, fold: int, role: int) -> Scored | None:
+        return next((part for part in self.parts() if part[:3] == (model, fold, role)), None)
 
     def own(self) -> list[Scored]:
         """The model's parts, without the baseline's. The last is the last fold's test."""
-        return [part for part in self.scored if part.model != BASELINE]
+        return [part for part in self.parts() if part.model != BASELINE]
 
     def tested(self) -> tuple[np.ndarray, Predictions]:
         return pooled([part for part in self.own() if part.role == TEST])
+
+    def interval(self, examples: Examples, fold: int | None = None) -> PredictionInterval | None:
+        """For a number, the prediction interval of a fold, by default the last."""
+        last = self.own()[-1]
+        part = self.part(last.model, last.fold if fold is None else fold, VALIDATION)
+        if examples.classes or not part:
+            return self.saved_interval
+        y, weight = examples.y[part.rows], examples.weight[part.rows]
+        return PredictionInterval.fit(part.predictions.y, y, weight) or self.saved_interval
+
+    def ranges(self, part: Scored, examples: Examples) -> tuple[np.ndarray, np.ndarray]:
+        """The ends of each row's prediction interval, which are NaN where there is none."""
+        interval, unknown = self.interval(examples, part.fold), np.full(len(part.rows), np.nan)
+        return interval(part.predictions.y) if interval else (unknown, unknown)
 
 
 def pooled(parts: list[Scored]) -> tuple[np.ndarray, Predictions]:
@@ -44,44 +66,16 @@ def pooled(parts: list[Scored]) -> tuple[np.ndarray, Predictions]:
     return np.concatenate([part.rows for part in parts]), together
 
 
-def metric_table(scored: list[Scored], examples: Examples, target: str) -> pd.DataFrame:
-    """One row a metric, and with several folds their mean as the fold `mean`."""
-    table = pd.DataFrame(
-        [
-            (part.model, target, part.fold, ROLES[part.role], group, metric, value, len(part.rows))
-            for part in scored
-            for (group, metric), value in measure(part, examples).items()
-        ],
-        columns=["model", "target", "fold", "split", "group", "metric", "value", "n"],
-    )
-    if table["fold"].nunique() > 1:
-        keys = ["model", "target", "split", "group", "metric"]
-        means = table.groupby(keys, sort=False, as_index=False).agg({"value": "mean", "n": "sum"})
-        table = pd.concat([table, means.assign(fold="mean")], ignore_index=True)
-    table.insert(7, "ci_low", np.nan)
-    table.insert(8, "ci_high", np.nan)
-    return table
+def against(rows: np.ndarray, predictions: Predictions, examples: Examples, k: int) -> Against:
+    assert predictions.probability is not None
+    risk = np.ascontiguousarray(predictions.probability[:, k])
+    return Against(examples.y[rows] == k, predictions.y == k, risk, examples.weight[rows])
 
 
-def measure(part: Scored, examples: Examples) -> metrics.Metrics:
-    rows, (predicted, probability) = part.rows, part.predictions
-    y, weight = examples.y[rows], examples.weight[rows]
-    if probability is None:
-        found = metrics.number_metrics(y, predicted, weight)
-    else:
-        found = metrics.class_metrics(y, predicted, probability, weight, examples.classes)
-    if spend := examples.spend:
-        found |= metrics.ranking_metrics(
-            part.predictions.score, spend.pmpm[rows], spend.dollars[rows], examples.index_time[rows]
-        )
-    return found
-
-
-def headline(table: pd.DataFrame) -> pd.DataFrame:
-    """Metrics x models, on test rows, averaged over any folds."""
-    test = table[(table["split"] == "test") & (table["group"] == metrics.ALL)]
-    test = test[test["fold"] == test["fold"].iloc[-1]]
-    return test.pivot_table("value", "metric", "model", sort=False, dropna=False)
+def in_dollars(examples: Examples) -> bool:
+    """Whether the target is cost itself, rather than its log, percentile or class."""
+    spend = examples.spend
+    return bool(spend and not examples.classes and np.array_equal(examples.y, spend.pmpm))
 
 
 def confusion_matrix(

@@ -1,1 +1,1 @@
-"""What people read: terminal tables and plots."""
+"""What people read: terminal tables, plots and the HTML report."""

@@ -1,16 +1,16 @@
-"""The pictures of a run. Each carries a caption that says what data it shows."""
+"""The frame of every picture, with a caption that names its data; and pictures of the inputs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from textwrap import fill, shorten
+from typing import BinaryIO
 
 import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from sklearn.metrics import precision_recall_curve, roc_curve
 
 STYLE = {
     "text.parse_math": False,  # a "$" in a user's text is a dollar sign
@@ -20,11 +20,12 @@ STYLE = {
 }
 RAISES, LOWERS = "#c0392b", "#2166ac"
 MOST_BARS = 20
+Destination = Path | BinaryIO
 
 
 @contextmanager
 def picture(
-    path: Path, title: str, caption: str, size: tuple[float, float] = (6, 4.5)
+    path: Destination, title: str, caption: str, size: tuple[float, float] = (6, 4.5)
 ) -> Iterator[Axes]:
     with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
         figure = Figure(size, layout="constrained")
@@ -34,23 +35,7 @@ def picture(
         figure.savefig(path, dpi=120)
 
 
-def confusion(path: Path, counts: pd.DataFrame, caption: str) -> None:
-    shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0).to_numpy()
-    side = max(4.5, 2 + 0.65 * len(counts))
-    with picture(
-        path, "Test rows, in percent of each actual class", caption, (side + 1, side)
-    ) as ax:
-        ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-        for (row, column), share in np.ndenumerate(shares):
-            text = f"{share:.0%}\n{counts.iat[row, column]:,}"
-            ax.text(column, row, text, ha="center", va="center", c="w" if share > 0.6 else "k")
-        ax.set_xticks(range(len(counts)), counts.columns, rotation=30, ha="right")
-        ax.set_yticks(range(len(counts)), counts.index)
-        ax.set(xlabel="Predicted", ylabel="Actual")
-
-
-def importance(path: Path, table: pd.DataFrame, scale: str, caption: str) -> None:
-    mean = table.groupby("feature")["mean_abs_shap"].sum() / table["class"].nunique(dropna=False)
+def importance(path: Path, mean: pd.Series, scale: str, caption: str) -> None:
     with picture(path, "What moves the predictions most", caption, (8, 6)) as ax:
         _bars(ax, mean.nlargest(MOST_BARS), LOWERS)
         ax.set_xlabel(f"Mean absolute contribution to {scale}")
@@ -83,34 +68,6 @@ def percentile_density(path: Path, earlier: np.ndarray, later: np.ndarray, capti
         *_, cells = ax.hist2d(100 * earlier, 100 * later, 25, [(0, 100)] * 2, norm="log")
         ax.figure.colorbar(cells, label="Members")
         ax.set(xlabel="Earlier period", ylabel="Later period")
-
-
-def curves(
-    folder: Path,
-    y: np.ndarray,
-    probability: np.ndarray,
-    weight: np.ndarray,
-    classes: tuple[str, ...],
-    caption: str,
-) -> None:
-    """ROC and precision-recall curves, each class against the rest."""
-    with (
-        picture(folder / "roc.png", "ROC curves on test rows", caption) as roc,
-        picture(
-            folder / "precision_recall.png", "Precision and recall on test rows", caption
-        ) as pr,
-    ):
-        for k in range(len(classes) == 2, len(classes)):
-            if 0 < (case := y == k).sum() < len(y):
-                ranked = {"sample_weight": weight, "drop_intermediate": True}
-                roc.plot(*roc_curve(case, probability[:, k], **ranked)[:2], label=classes[k])
-                precision, recall, _ = precision_recall_curve(case, probability[:, k], **ranked)
-                pr.step(recall, precision, where="post", label=classes[k])
-        roc.plot([0, 1], [0, 1], ":", color="gray")
-        roc.set(xlabel="1 - specificity", ylabel="Recall")
-        pr.set(xlabel="Recall", ylabel="Precision", ylim=(0, 1.02))
-        for ax in (roc, pr):
-            ax.legend(*ax.get_legend_handles_labels(), title="Class", frameon=False)
 
 
 def drug_profiles(
