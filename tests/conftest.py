@@ -13,3 +13,10 @@ def public_data():
     if "CLINRISK_DATA" not in os.environ:
         pytest.skip("needs the public data: set CLINRISK_DATA to its folder")
     return Path(os.environ["CLINRISK_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def work(tmp_path_factory):
+    from running import Workplace
+
+    return Workplace(tmp_path_factory.mktemp("work"), tmp_path_factory.mktemp("cache"))

@@ -26,6 +26,13 @@ def rarest_class(examples: Examples, rows: np.ndarray | slice = slice(None)) -> 
     return np.argsort(np.argsort(-np.bincount(y), kind="stable"))[y]
 
 
+def last_of_a_class(examples: Examples, rows: np.ndarray | slice, draw: np.ndarray) -> np.ndarray:
+    """The rows of one patient from each class, who must train so that the class can be learned."""
+    patient, y = examples.patient[rows], examples.y[rows]
+    members = [patient[y == k] for k in range(len(examples.classes))]
+    return np.isin(patient, [own[draw[own].argmax()] for own in members if len(own)])
+
+
 def hold_out(
     unit: np.ndarray, stratum: np.ndarray, draw: np.ndarray, share: float, turn: int = 0
 ) -> np.ndarray:
@@ -51,7 +58,7 @@ def with_validation(
     """Move a share of the training patients, with all their training rows, to validation."""
     roles, train = roles.astype(np.int8), np.flatnonzero(roles == TRAIN)
     held = hold_out(examples.patient[train], rarest_class(examples, train), draw, share, turn)
-    roles[train[held]] = VALIDATION
+    roles[train[held & ~last_of_a_class(examples, train, draw)]] = VALIDATION
     return roles
 
 

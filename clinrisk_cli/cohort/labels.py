@@ -20,13 +20,11 @@ def encode_labels(labels: np.ndarray, kind: str = "classes") -> tuple[np.ndarray
     counts = Counter(texts)
     numbers = {text: _number(YES_NO.get(text.lower(), text)) for text in counts}
     words = sorted(text for text, number in numbers.items() if np.isnan(number))
-    if len(words) < len(counts) and words and (kind == "number" or len(counts) > MAX_CLASSES):
-        raise UserError(f"The label '{words[0]}' is not a number. Correct it or leave it empty.")
-    values = sorted(set(numbers.values()))
-    whole = (
-        not words and len(values) <= MOST_NUMBERED_CLASSES and all(v.is_integer() for v in values)
-    )
-    if not words and (kind == "number" or (kind == "auto" and not whole)):
+    values = {number for number in numbers.values() if not np.isnan(number)}
+    few_whole = len(values) <= MOST_NUMBERED_CLASSES and all(v.is_integer() for v in values)
+    if kind == "number" or (kind == "auto" and not few_whole):
+        if words:
+            raise UserError(f"The label '{words[0]}' is not a number. Correct it or leave it empty.")
         return np.array([numbers[text] for text in texts]), ()
 
     # Spellings of one class, such as "1.0" and "1" or "AHE" and "ahe", take the first one's name.
@@ -39,7 +37,7 @@ def encode_labels(labels: np.ndarray, kind: str = "classes") -> tuple[np.ndarray
     if words:
         sizes = {key: sum(n for text, n in counts.items() if keys[text] == key) for key in order}
         order.insert(0, order.pop(order.index(max(order, key=sizes.__getitem__))))
-    if kind == "number" or not 2 <= len(order) <= MAX_CLASSES:
+    if not 2 <= len(order) <= MAX_CLASSES:
         raise UserError(
             f"Every example has the label '{names[order[0]]}', so there is nothing to learn. "
             "Check the label or the outcome rule."

@@ -13,6 +13,7 @@ from clinrisk_cli.cohort.holding import (
     UNUSED,
     VALIDATION,
     hold_out,
+    last_of_a_class,
     patient_draws,
     rarest_class,
     with_validation,
@@ -84,6 +85,7 @@ def at_random(
     draw = patient_draws(tables, seed)
     if by_patient:
         held = hold_out(examples.patient, stratum, draw, test)
+        held &= ~last_of_a_class(examples, slice(None), draw)
     else:
         rows = np.arange(len(examples))
         held = hold_out(rows, stratum, np.random.default_rng(seed).permutation(rows), test)

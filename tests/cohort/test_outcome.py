@@ -1,0 +1,170 @@
+"""Outcome rules and labels, on cases worked by hand."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from running import predictions
+
+from clinrisk_cli.cohort.labels import encode_labels
+from clinrisk_cli.errors import UserError
+
+SPAN = ["dataset.data_start=2012-01-01", "dataset.data_end=2012-12-31"]
+NAMES = ["case", "late", "gap", "earlier", "lost", "lost_case", "died", "new", "end", "end_case"]
+EXPOSED = {
+    "patients": "patient_id,age,death_date\n"
+    + "\n".join(f"{name},60,{'2012-06-20' if name == 'died' else ''}" for name in NAMES),
+    "coverage": "patient_id,start_date,end_date\n"
+    + "\n".join(
+        f"{name},{'2012-05-01' if name == 'new' else '2012-01-01'},{'2012-06-20' if 'lost' in name else ''}"
+        for name in NAMES
+    ),
+    "pharmacy": "patient_id,fill_date,atc\ncase,2012-08-01,M01AH01\n"
+    + "\n".join(
+        f"{name},{'2012-12-10' if 'end' in name else '2012-06-01'},M01AH01" for name in NAMES
+    ),
+    "claims": """patient_id,service_date,paid,dx1
+        case,2012-07-02,10,578.9
+        late,2012-07-03,10,5789
+        gap,2012-06-02,10,5780
+        earlier,2012-02-01,10,5781
+        lost_case,2012-06-10,10,5789
+        end_case,2012-12-20,10,5789
+        died,2012-06-10,10,4280""",
+}
+BLEED = [
+    "study=outcome",
+    "target.index.first={codes:[atc:M01A]}",
+    "target.gap=2days",
+    "target.horizon=30days",
+    "target.coverage_before=3months",
+]
+STAYS = {
+    "patients": "patient_id,age\nA,70\nB,70\nC,70",
+    "claims": """patient_id,service_date,end_date,paid_date,paid,setting,dx1,discharge_status
+        A,2012-01-01,2012-01-10,2012-03-01,1,inpatient,4280,30
+        A,2012-01-03,2012-01-04,2012-03-01,2,inpatient,4019,30
+        A,2012-01-08,2012-01-12,2012-03-01,3,inpatient,486,02
+        A,2012-01-12,2012-01-15,2012-03-01,4,inpatient,496,01
+        A,2012-01-14,2012-01-14,2012-03-01,4,office,25000,
+        A,2012-02-14,2012-02-16,2012-04-01,5,inpatient,4280,01
+        B,2012-01-01,2012-01-05,2012-02-01,6,inpatient,4280,01
+        B,2012-02-05,2012-02-06,2012-03-01,7,inpatient,4280,20
+        C,2012-05-01,2012-05-02,2012-06-01,8,office,4019,""",
+}
+
+
+def labels(frame):
+    return {(patient, f"{time:%m-%d}"): y for (patient, time), y in frame["y"].items()}
+
+
+def test_who_is_a_case_a_negative_or_unknown(work):
+    examples, flow = work.examples(
+        *BLEED, "target.outcome={codes:[icd9:578]}", *work.write(**EXPOSED), *SPAN
+    )
+    assert examples["y"].droplevel(1).to_dict() == {
+        "case": "1",
+        "died": "0",
+        "late": "0",
+        "lost_case": "1",
+    }
+    dropped = {
+        now.rule: before.patients - now.patients
+        for before, now in zip(flow, flow[1:], strict=False)
+    }
+    assert {rule: count for rule, count in dropped.items() if count} == {
+        "covered for the 3months before": 1,
+        "no earlier outcome": 2,
+        "horizon ends by the data end": 2,
+        "covered until the outcome, death or the horizon's end": 1,
+    }
+
+
+def test_the_first_outcome_gives_the_class(work):
+    classes = "target.classes={bleed:{codes:[icd9:5780-5789]},failure:{codes:[ccs:108]}}"
+    examples, _ = work.examples(*BLEED, classes, *work.write(**EXPOSED), *SPAN)
+    expected = {"case": "bleed", "died": "failure", "late": "none", "lost_case": "bleed"}
+    assert examples["y"].droplevel(1).to_dict() == expected
+
+
+def test_stays_merge_and_every_live_discharge_counts(work):
+    rule = ["target.index.discharge={setting:inpatient}", "target.outcome={setting:inpatient}"]
+    rule += ["target.horizon=30days", "target.exclude_earlier=false"]
+    examples, _ = work.examples("study=outcome", *rule, *work.write(**STAYS), *SPAN)
+    # A returns on the 30th day, and B on the 31st, to die in hospital.
+    assert labels(examples) == {("A", "01-16"): "1", ("A", "02-17"): "0", ("B", "01-06"): "0"}
+    first = examples.iloc[0]
+    assert (first["days_since_admission"], first["stays"], first["had:Pneumonia"]) == (15, 1, 1)
+    assert first["had:Diabetes without chronic complication"] == 0  # another's claim, not yet paid
+
+
+def test_the_first_1_in_a_column_of_hourly_files(work, tmp_path):
+    rng = np.random.default_rng(0)
+    for stay in range(60):
+        hours = np.arange(1, [4, 30, 30][stay % 3] + 1)
+        onset = {0: 99, 1: 99, 2: 5 if stay < 10 else 20}[stay % 3]
+        rate = rng.normal(80 + 30 * (onset == 20), 5, len(hours)).round()
+        table = pd.DataFrame(
+            {"HR": rate, "Age": 60, "ICULOS": hours, "Sepsis": (hours >= onset) * 1}
+        )
+        table.to_csv(tmp_path / f"p{stay:03}.psv", sep="|", index=False)
+    (tmp_path / "icu.yaml").write_text(
+        f"""
+defaults: [_settings]
+path: {tmp_path}
+elapsed: hours
+includes_index_time: true
+tables:
+  labs:
+    files: "p*.psv"
+    columns: {{patient_id: {{from_file: 'p\\d+'}}, time: ICULOS}}
+    wide: {{lab: HR, outcome: Sepsis}}
+"""
+    )
+    rule = [
+        "target.index.hour=6",
+        "target.outcome={codes:[outcome:Sepsis],value:1}",
+        "target.horizon=stay",
+    ]
+    design = ["period=hour", "history=6", "model=lr", "shap.examples=2"]
+    found = predictions(
+        work.run("train", "study=outcome", f"dataset={tmp_path / 'icu.yaml'}", *rule, *design)
+    )
+    # Gone by hour 6: the 20 short stays. Septic by then: stays 2, 5 and 8.
+    assert found["y_true"].value_counts().to_dict() == {0: 20, 1: 17}
+    assert (found["y_true"] == found["y_pred"]).all()
+
+
+@pytest.mark.parametrize(
+    ("texts", "kind", "y", "classes"),
+    [
+        ("yes No YES 0", "auto", [1, 0, 1, 0], ("0", "1")),
+        ("none AHE none ahe HRS none", "auto", [0, 1, 0, 1, 2, 0], ("none", "AHE", "HRS")),
+        ("10 2 2.0", "auto", [1, 0, 0], ("2", "10")),
+        ("10 2 2.5", "auto", [10, 2, 2.5], ()),
+        ("10 2 2", "number", [10, 2, 2], ()),
+    ],
+)
+def test_labels_become_numbers_or_classes(texts, kind, y, classes):
+    found, names = encode_labels(np.array(texts.split()), kind)
+    assert (found.tolist(), names) == (y, classes)
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"), [("1 1.0 yes", "nothing to learn"), ("1.5 2.5 high", "'high'")]
+)
+def test_unusable_labels_are_named(texts, message):
+    with pytest.raises(UserError, match=message):
+        encode_labels(np.array(texts.split()), "auto")
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("target.outcome={code:[icd9:578]}", "Did you mean 'codes'?"),
+        ("target.outcome={codes:[578]}", "with its system"),
+        ("target.outcome={codes:[icd9:999]}", "nothing to learn"),
+        ("target.window=soon", "needs one target.index"),
+    ],
+)
+def test_a_bad_rule_is_named(work, capsys, setting, message):
+    assert message in work.refuse(capsys, "prepare", *BLEED, setting, *work.write(**EXPOSED), *SPAN)
