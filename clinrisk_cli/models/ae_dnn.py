@@ -14,6 +14,8 @@ from clinrisk_cli.models.network import Network
 from clinrisk_cli.models.settings import BelowOne, Count, Counts, Flag, Positive
 from clinrisk_cli.models.training import Training
 
+CHECKED_ROWS = 5000  # enough to tell when the autoencoder stops improving
+
 
 @dataclass(kw_only=True, eq=False)
 class AeDnn(Network):
@@ -37,12 +39,13 @@ class AeDnn(Network):
         width = max(_flat(self.batch(train[:1])).shape[1], 1)
         decoder = dense_layers([*reversed(self.encoder), width]).to(like)
         autoencoder = nn.Sequential(encoder, decoder)
+        checked = validation[:: max(len(validation) // CHECKED_ROWS, 1)]
 
         def error(network: nn.Module, batch: Batch) -> Tensor:
             return ((network(batch) - _flat(batch)) ** 2).sum(dim=1)
 
         def judge(network: nn.Module) -> dict[str, float]:
-            errors = [error(network, batch) for batch in self.batches(validation)]
+            errors = [error(network, batch) for batch in self.batches(checked)]
             return {"validation_loss": torch.cat(errors).mean().item()}
 
         def loss(rows: np.ndarray) -> Tensor:

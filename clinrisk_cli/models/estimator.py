@@ -1,6 +1,7 @@
 """A user's own scikit-learn estimator, as a model."""
 
 from dataclasses import dataclass
+from pydoc import locate
 from typing import Any, Self
 
 import numpy as np
@@ -18,11 +19,12 @@ from clinrisk_cli.models.settings import Count
 from clinrisk_cli.progress import track, working
 
 LEAST_PROBABILITY = 1e-6  # keeps the logit of a unanimous vote finite
-# Besides scikit-learn's and the estimator's own packages, a saved estimator may name only these.
+# Besides classes of scikit-learn and of its own package, a saved estimator may name only these.
 PLAIN_TYPES = {
     "collections.OrderedDict",
     "collections.defaultdict",
     "functools.partial",
+    "sklearn.utils.validation.check_array",
     "scipy.sparse._csr.csr_array",
 }
 
@@ -125,10 +127,10 @@ class Estimator(Model):
 
         parts = [self.estimator, *self.estimator.get_params().values()]
         own = {type(part).__module__.split(".")[0] for part in parts if hasattr(part, "fit")}
+        own.add("sklearn")
         found = skops.io.get_untrusted_types(data=saved)
         named = PLAIN_TYPES.union(skops.io.get_untrusted_types(data=skops.io.dumps(self.estimator)))
-        foreign = [k for k in found if k not in named and k.split(".")[0] not in {"sklearn", *own}]
-        if foreign:
+        if foreign := [k for k in found if k not in named and not _is_class_of(k, own)]:
             raise UserError(
                 f"The fitted {self._name} holds {', '.join(foreign)}, "
                 "which cannot be opened safely. Choose another estimator."
@@ -155,6 +157,12 @@ class Estimator(Model):
             return outputs
         logs = np.log(np.maximum(outputs, LEAST_PROBABILITY))
         return logs if self.classes > 2 else logs[:, 1:] - logs[:, :1]
+
+
+def _is_class_of(name: str, packages: set[str]) -> bool:
+    """A name alone proves nothing: a module also holds whatever it has imported."""
+    found = locate(name) if name.split(".")[0] in packages else None
+    return isinstance(found, type) and found.__module__.split(".")[0] in packages
 
 
 def _weight_parameter(estimator: Any) -> str | None:

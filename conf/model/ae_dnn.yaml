@@ -1,7 +1,7 @@
 # An autoencoder, then a dense ReLU network on its code.
 _target_: clinrisk_cli.models.ae_dnn.AeDnn
 encoder: [500, 250, 100] # the last is the code; the decoder mirrors these
-encoder_epochs: 10 # at most
+encoder_epochs: 5 # at most
 encoder_learning_rate: 0.001
 fine_tune: true # false keeps the encoder fixed while the network learns the labels
 hidden: [100, 100, 100]

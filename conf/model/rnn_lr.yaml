@@ -6,7 +6,7 @@ width: 16
 units: 8 # to which each layer's last state is projected
 regulator: true # false is the paper's ablation
 head: [64, 32] # hidden widths, before the output layer
-dropout: 0.2
+dropout: 0.4
 scaling: rank # standard, rank or minmax
 
 optimizer: adamw # adamw, adam, adadelta or sgd

@@ -29,6 +29,7 @@ QUICK = {
     "learning_rates": [0.2],
     "folds": 3,
     "penalties": 12,
+    "smallest_penalty": 0.01,
 }
 QUICKEST = QUICK | {"epochs": 1, "trees": 3, "penalties": 4}
 

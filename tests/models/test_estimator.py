@@ -72,8 +72,9 @@ def test_an_unsuitable_estimator_is_refused(estimator, classes, message):
         fit(estimator, make_rows(30, classes), classes)
 
 
-def test_a_saved_file_that_names_foreign_code_is_refused():
+@pytest.mark.parametrize("function", [make_rows, clone])
+def test_a_saved_file_that_names_foreign_code_is_refused(function):
     model = fit(Ridge(), make_rows(30))
-    foreign = np.frombuffer(skops.io.dumps(FunctionTransformer(make_rows)), np.uint8)
-    with pytest.raises(UserError, match="make_rows"):
+    foreign = np.frombuffer(skops.io.dumps(FunctionTransformer(function)), np.uint8)
+    with pytest.raises(UserError, match=function.__name__):
         clone(model).restore(model.state() | {"estimator": foreign})

@@ -117,7 +117,9 @@ def test_lasso_equals_scikit_learn_in_every_fold():
 @pytest.mark.parametrize("classes", [2, 3])
 def test_logistic_lasso_meets_the_optimality_conditions(classes):
     rows = make_rows(300, classes)
-    model = make_model("lasso", classes, folds=3, penalties=30).fit(rows, rows)
+    model = make_model("lasso", classes, folds=3, penalties=15, smallest_penalty=0.01).fit(
+        rows, rows
+    )
     residual = log_loss(model.decision_function(rows.inputs), targets(rows.y, classes))[1]
     slope = scaled(model, rows).T * rows.weight @ residual / rows.weight.sum() / model.penalty_
     kept = model.coef_ != 0

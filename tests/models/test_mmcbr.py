@@ -8,7 +8,7 @@ def test_the_nearest_cases_vote():
     cases, queries = (model.scaler_.matrix(x).toarray() for x in (train.inputs, inputs))
     emphasis = [
         0.5 ** (int(name.split("@")[1]) - 1) if "@" in name else 2
-        for name, _ in inputs.columns.flat()
+        for name in (feature.name for feature in inputs.columns.flat())
     ]
     weight, mean = train.weight / train.weight.mean(), np.average(train.y, weights=train.weight)
     for query, predicted in zip(queries, model.predict(inputs), strict=True):
