@@ -14,6 +14,7 @@ defaults:
   - imputer: none
   - sampler: none
   - model: gbm
+  - extras: none
   - study: ???
 
 seed: 0
@@ -25,6 +26,5 @@ costs: null  # of missing a class: {AHE: 200}, or one number for all but the com
 cost_sensitive: false  # weigh training rows by those costs; a list of costs is then tried on validation
 calibrate: false  # recalibrate on validation rows; always done after sampling or weighing
 
-extras: {}  # more outputs, by name
 shap:
-  examples: 1000  # a seeded sample of the test rows; null explains them all
+  examples: 500  # a seeded sample of the test rows; null explains them all

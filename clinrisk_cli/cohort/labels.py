@@ -24,7 +24,9 @@ def encode_labels(labels: np.ndarray, kind: str = "classes") -> tuple[np.ndarray
     few_whole = len(values) <= MOST_NUMBERED_CLASSES and all(v.is_integer() for v in values)
     if kind == "number" or (kind == "auto" and not few_whole):
         if words:
-            raise UserError(f"The label '{words[0]}' is not a number. Correct it or leave it empty.")
+            raise UserError(
+                f"The label '{words[0]}' is not a number. Correct it or leave it empty."
+            )
         return np.array([numbers[text] for text in texts]), ()
 
     # Spellings of one class, such as "1.0" and "1" or "AHE" and "ahe", take the first one's name.

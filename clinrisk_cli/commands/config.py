@@ -14,6 +14,13 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from clinrisk_cli.errors import UserError, nearest
 from clinrisk_cli.groups import CONF, PRESETS, groups
 
+# A preset is named after two options, and applies when both are chosen. Later ones win.
+PRESET_PAIRS = (
+    ("study", "dataset"),
+    ("study", "model"),
+    ("study", "protocol"),
+    ("model", "protocol"),
+)
 # Taken as typed: Hydra's grammar gives a meaning to commas, brackets and much else in a path.
 PATHS = "out", "cache", "run", "exclude", "dataset.path", "split.path"
 VERBATIM = *PATHS, "patient", "rank_by"  # and 007 is not 7
@@ -77,9 +84,7 @@ def _compose(command: str, choices: dict[str, str]) -> DictConfig:
         if "study" not in choices and "study" in str(_read(CONF / f"{command}.yaml").defaults):
             raise UserError(f"Name a study, as study=NAME. {nearest('', groups()['study'])}")
         cfg, chosen = _hydra(command, overrides)
-        presets = [
-            f"{chosen.get('study')}_{chosen.get(g)}" for g in ("dataset", "model", "protocol")
-        ]
+        presets = [f"{chosen.get(first)}_{chosen.get(second)}" for first, second in PRESET_PAIRS]
         if presets := [name for name in presets if (CONF / PRESETS / f"{name}.yaml").exists()]:
             cfg, chosen = _hydra(command, [*overrides, f"+{PRESETS}=[{','.join(presets)}]"])
     with open_dict(cfg):

@@ -57,9 +57,10 @@ def run(cfg: DictConfig) -> None:
                 f"Recalibrated on {cfg.recalibrate:.0%} of the patients, who are not tested."
             )
         data = Prepared(tables, examples, inputs, [Fold(roles, predictor.columns)])
-        fitted = Fitted(predictor, score_fold(data, 0, study.options.model, predictor, baseline))
+        scored = score_fold(data, 0, study.options.model, predictor, baseline)
+        fitted = Fitted(predictor, scored, None if cfg.recalibrate else saved.interval)
         if cfg.recalibrate:
-            interval = saved_model.interval_of(data, fitted)
+            interval = fitted.interval(examples)
             changed = replace(saved, predictor=predictor, baseline=baseline, interval=interval)
             saved_model.save(changed, run / "model")
         write_results(run, data, fitted, pipeline.plain(study), notes)

@@ -24,6 +24,8 @@ def score_table(
     table = pd.DataFrame({"patient_id": ids[examples.patient], "index_time": examples.index_time})
     if probability is None:
         table["y_pred"] = table["score"] = predicted
+        if saved.interval:
+            table["y_low"], table["y_high"] = saved.interval(predicted)
     else:
         table["y_pred"], table["score"] = (
             np.array(predictor.classes)[predicted],

@@ -15,6 +15,7 @@ from clinrisk_cli.binding import build
 from clinrisk_cli.cohort.holding import TRAIN, VALIDATION
 from clinrisk_cli.errors import UserError
 from clinrisk_cli.evaluation.drift import moments
+from clinrisk_cli.evaluation.prediction_interval import PredictionInterval
 from clinrisk_cli.evaluation.scoring import Fitted
 from clinrisk_cli.explanation.shap_values import sample
 from clinrisk_cli.features.assembly import Prepared
@@ -34,16 +35,16 @@ class SavedModel:
     predictor: Predictor
     baseline: Predictor
     reference: np.ndarray  # the moments of the training inputs, to find drift by
+    interval: PredictionInterval | None
     config: dict[str, Any]  # the run's own, resolved
     severity: list[float]  # of each class: patients rank by its expected value
-    interval: Any  # for a number, the JSON form of its prediction interval
     last_index_time: str  # of the examples that it learned from
     last_label_time: str
     simulated: bool
     inputs: dict[str, str]  # the hash of each file that it learned from
 
 
-_PLAIN = [field.name for field in fields(SavedModel)][3:]
+_PLAIN = [field.name for field in fields(SavedModel)][4:]
 
 
 def gather(
@@ -56,9 +57,9 @@ def gather(
         fitted.predictor,
         baseline,
         moments(data.inputs[sampled], fitted.predictor.columns),
-        config | {"out": None},
+        config=config | {"out": None},
         severity=list(examples.severity or (int(k > 0) for k in range(len(examples.classes)))),
-        interval=interval_of(data, fitted),
+        interval=fitted.interval(examples),
         last_index_time=str(examples.index_time[learned].max()),
         last_label_time=str(examples.label_time[learned].max()),
         simulated=run.manifest["simulated"],
@@ -66,14 +67,11 @@ def gather(
     )
 
 
-def interval_of(data: Prepared, fitted: Fitted) -> Any:
-    return None
-
-
 def save(saved: SavedModel, folder: Path) -> None:
     folder.mkdir()
     arrays = {"reference": saved.reference}
     description = {"format_version": FORMAT_VERSION} | {key: getattr(saved, key) for key in _PLAIN}
+    description["interval"] = saved.interval and saved.interval.to_json()
     for name, predictor in (("predictor", saved.predictor), ("baseline", saved.baseline)):
         description[name] = {
             "classes": predictor.classes,
@@ -138,6 +136,7 @@ def load(run: Path, *, trust: bool = False) -> SavedModel:
         predictor("predictor", config["model"], build(config["imputer"], seed=config["seed"])),
         predictor("baseline", BASELINE_MODEL, None),
         arrays["reference"],
+        description["interval"] and PredictionInterval.from_json(description["interval"]),
         **{key: description[key] for key in _PLAIN},
     )
 

@@ -4,3 +4,4 @@ defaults:
   - _self_
 
 by_patient: false
+folds: ${if_paper:5,1}

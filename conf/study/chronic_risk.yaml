@@ -7,17 +7,9 @@ defaults:
   - override /target: risk_group
   - override /split: trajectory
   - override /model: gru
+  - override /extras: risk_groups
 
 history: 24
 cost_sensitive: true
 shap:
-  examples: 100  # each has ten outputs to explain
-extras:
-  drug_profiles:
-    _target_: clinrisk_cli.report.extras.profiles
-    year: ${inputs.selection.year}
-    window: ${inputs.selection.window}
-  level_flows:
-    _target_: clinrisk_cli.report.extras.level_flows
-  worsening:
-    _target_: clinrisk_cli.report.extras.worsening
+  examples: 50  # each has ten outputs to explain

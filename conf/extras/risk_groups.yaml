@@ -1,0 +1,9 @@
+# More outputs for chronic risk.
+drug_profiles:
+  _target_: clinrisk_cli.report.extras.profiles
+  year: ${inputs.selection.year}
+  window: ${inputs.selection.window}
+level_flows:
+  _target_: clinrisk_cli.report.extras.level_flows
+worsening:
+  _target_: clinrisk_cli.report.extras.worsening

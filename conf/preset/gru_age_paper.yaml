@@ -1,0 +1,3 @@
+# @package model
+defaults:
+  - gru_paper

@@ -1,0 +1,5 @@
+# @package model
+optimizer: adadelta
+learning_rate: 1.0
+weight_decay: 0.0
+averaging: 0.0
