@@ -11,11 +11,11 @@ THIN = 0.1  # of a usual month's events; claims that are still to be paid leave 
 
 def require_recent_events(tables: Tables, as_of: datetime) -> None:
     """Refuse data that stop well before `as_of`, where everyone would look healthy."""
+    ago = f"date_diff('day', time, {literal(as_of)}::TIMESTAMP) // 32"
     recent, usual = one_row(
         tables.db,
         f"""SELECT coalesce(sum(events) FILTER (ago = 0), 0), median(events) FILTER (ago > 0)
-            FROM (SELECT date_diff('day', time, {literal(as_of)}::TIMESTAMP) // 32 AS ago, count(*) AS events
-                  FROM events GROUP BY ago)""",
+            FROM (SELECT {ago} AS ago, count(*) AS events FROM events GROUP BY ago)""",
     )
     if usual and recent < THIN * usual:
         raise UserError(

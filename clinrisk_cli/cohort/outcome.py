@@ -83,7 +83,8 @@ def _index_times(tables: Tables, kind: str, setting: Any, window: str) -> str:
     matching = EventRule.from_config(setting, f"target.index.{kind}").events(tables, "index_codes")
     events = f"(FROM {matching} WHERE superseded_at IS NULL)"
     if kind == "first":
-        return f"SELECT patient, min(time) + {window} AS index_time, {no_stay} FROM {events} GROUP BY 1"
+        return f"""SELECT patient, min(time) + {window} AS index_time, {no_stay}
+                   FROM {events} GROUP BY patient"""
     if kind == "every":
         return f"SELECT DISTINCT patient, time + {window} AS index_time, {no_stay} FROM {events}"
     # A discharge counts from the day's end, since a return on the same day is a transfer.
@@ -115,11 +116,13 @@ def _follow(
     within = "time <= closes" if horizon == STAY else f"time {before} closes"
     return f"""
         SELECT start.*, covered_from, covered_to, stay_end {before} opens AS has_left,
-               arg_min(outcome, (time, outcome)) FILTER (NOT time {before} opens AND {within}) AS first,
+               arg_min(outcome, (time, outcome))
+                   FILTER (NOT time {before} opens AND {within}) AS first,
                coalesce(bool_or(time {before} opens), false) AS earlier
         FROM (SELECT *, {opens} AS opens, {closes} AS closes FROM ({starts})) start
         LEFT JOIN (
-            SELECT patient AS member, start_date AS covered_from, end_date + 1 AS covered_to FROM coverage
+            SELECT patient AS member, start_date AS covered_from, end_date + 1 AS covered_to
+            FROM coverage
         ) ON member = start.patient AND covered_from <= index_time AND index_time <= covered_to
         LEFT JOIN ({events}) USING (patient)
         GROUP BY ALL"""

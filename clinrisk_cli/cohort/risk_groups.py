@@ -43,18 +43,20 @@ def risk_group_examples(
     tables.db.execute(f"CREATE OR REPLACE TEMP TABLE risk_years AS {years}")
 
     span = ceil(design.history * design.period.months / 12)
+    before = "CURRENT ROW AND CURRENT ROW" if horizon else "1 PRECEDING AND 1 PRECEDING"
+    ahead = f"{horizon} FOLLOWING AND {horizon} FOLLOWING"
     candidates = f"""
         SELECT patient, make_timestamp(year + 1, 1, 1, 0, 0, 0) AS index_time,
                make_timestamp(year + 1 + {horizon}, 1, 1, 0, 0, 0) AS label_time,
-               max(risk_group) OVER (timeline RANGE BETWEEN {horizon} FOLLOWING AND {horizon} FOLLOWING) AS label,
-               coalesce(max(level) OVER (timeline RANGE BETWEEN {1 - min(horizon, 1)} PRECEDING
-                                                    AND {1 - min(horizon, 1)} PRECEDING), 0) AS level_before,
+               max(risk_group) OVER (timeline RANGE BETWEEN {ahead}) AS label,
+               coalesce(max(level) OVER (timeline RANGE BETWEEN {before}), 0) AS level_before,
                count(*) OVER (timeline RANGE {span - 1} PRECEDING) AS years,
                bool_or(level < reached) OVER (PARTITION BY patient) AS improves,
                dense_rank() OVER (ORDER BY pattern) AS trajectory
         FROM (
-            SELECT *, max(level) FILTER (level {CHRONIC}) OVER (PARTITION BY patient ORDER BY year) AS reached,
-                   list(level ORDER BY year) OVER (PARTITION BY patient) AS pattern
+            SELECT *, list(level ORDER BY year) OVER (PARTITION BY patient) AS pattern,
+                   max(level) FILTER (level {CHRONIC})
+                       OVER (PARTITION BY patient ORDER BY year) AS reached
             FROM risk_years
         )
         WINDOW timeline AS (PARTITION BY patient ORDER BY year)"""
@@ -110,8 +112,8 @@ def _open_years(
                CASE {levels} ELSE 1 END AS level
         FROM (
             SELECT patient, year, list(matched) FILTER (since <= year) AS had
-            FROM (SELECT DISTINCT patient, unnest(range(year(start_date), year(end_date) + 1)) AS year
-                  FROM coverage)
+            FROM (SELECT DISTINCT unnest(range(year(start_date), year(end_date) + 1)) AS year,
+                         patient FROM coverage)
             LEFT JOIN (SELECT patient, matched, year(min(time)) AS since FROM {diagnosed}
                        WHERE superseded_at IS NULL GROUP BY ALL) USING (patient)
             WHERE make_date(year, 12, 31) <= {literal(tables.data_end)}::DATE

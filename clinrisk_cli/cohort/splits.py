@@ -137,7 +137,8 @@ def as_given(
     with _split_file(tables, Path(path), str(column)) if path else own as parts:
         named = tables.db.sql(
             f"""SELECT list(DISTINCT lower(trim(split))) FILTER (split <> ''), any_value(patient_id)
-                FROM patients LEFT JOIN {parts} USING (patient_id) GROUP BY patient ORDER BY patient"""
+                FROM patients LEFT JOIN {parts} USING (patient_id)
+                GROUP BY patient ORDER BY patient"""
         ).fetchall()
     for words, patient_id in named:
         if words and len(words) > 1:

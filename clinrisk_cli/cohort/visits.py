@@ -56,7 +56,8 @@ def _create_visits(tables: Tables) -> list[str]:
     It is described by the lines that were known first, so that no later version changes the past.
     Returns the levels, the commonest first; `level` is a position in them.
     """
-    key = "patient, visit, if(visit IS NULL, time, NULL) AS moment, if(visit IS NULL, provider, NULL) AS place"
+    key = """patient, visit, if(visit IS NULL, time, NULL) AS moment,
+             if(visit IS NULL, provider, NULL) AS place"""
     given = dict.fromkeys(FLAGS, "NULL::INTEGER")
     given["emergency"] = "regexp_matches(setting, '^(emergency|er$|ed$)')::INTEGER"
     given |= {flag: flag for flag in FLAGS if flag in tables.event_fields}
@@ -86,7 +87,8 @@ def _create_visits(tables: Tables) -> list[str]:
                    if(main.known_at <= known_at, main.code_group, NULL) AS diagnosis
             FROM (
                 SELECT {key}, min(known_at) AS known_at, {flags},
-                       min({{'known_at': known_at, 'time': time, 'site': site, 'level': level}}) AS first
+                       min({{'known_at': known_at, 'time': time, 'site': site, 'level': level}})
+                           AS first
                 FROM events LEFT JOIN sites USING (provider) WHERE {lines} GROUP BY ALL
             ) claim
             LEFT JOIN (

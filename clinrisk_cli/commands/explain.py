@@ -31,11 +31,12 @@ def run(cfg: DictConfig) -> None:
     with start_run("explain", cfg) as run, threadpool_limits(cfg.threads):
         refits = _refits(study, run, saved) if cfg.refits else iter(())
         tables, examples, design = applying.patients_to_score(study, run, saved)
+        day = str(design.as_of)[:10]
         own = np.flatnonzero(patient_column(tables, "patient_id")[examples.patient] == cfg.patient)
         if not len(own):
             raise UserError(
                 f"No patient '{cfg.patient}' is alive, enrolled and in the cohort as of "
-                f"{str(design.as_of)[:10]}. Check the id, or give another as_of."
+                f"{day}. Check the id, or give another as_of."
             )
         inputs = build_inputs(
             History(tables, examples.part(own), design), pipeline.blocks_of(study)
@@ -45,7 +46,7 @@ def run(cfg: DictConfig) -> None:
         run.write_frame("timeline.csv", table)
         predicted = saved.predictor.predict(inputs, np.arange(1))
         score = predicted.y if predicted.probability is None else predicted.probability @ severity
-        title = f"Patient {cfg.patient} as of {str(design.as_of)[:10]}: score {terminal.figure(score[0])}"
+        title = f"Patient {cfg.patient} as of {day}: score {terminal.figure(score[0])}"
         scale = (
             "the log-odds"
             if len(classes) == 2

@@ -86,7 +86,8 @@ class Comparison:
             )
         if self.absent:
             notes.append(
-                f"Inputs of the model that never occur here: {len(self.absent):,}. See absent_inputs.csv."
+                f"Inputs of the model that never occur here: {len(self.absent):,}. "
+                "See absent_inputs.csv."
             )
         if self.new_codes:
             notes.append(f"Code groups that the model does not use: {len(self.new_codes):,}.")

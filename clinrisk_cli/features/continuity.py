@@ -29,9 +29,12 @@ LINKS = """
         SELECT patient, n, visit, site, max(visit) OVER earlier > visit AS late,
                arg_max(site, visit) OVER earlier AS last_site
         FROM ordered
-        WINDOW earlier AS (PARTITION BY patient ORDER BY n ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+        WINDOW earlier AS (
+            PARTITION BY patient ORDER BY n ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+        )
     )
-    SELECT patient, n, coalesce(last_site = site, false)::INTEGER AS repeats FROM placed WHERE late IS NOT true
+    SELECT patient, n, coalesce(last_site = site, false)::INTEGER AS repeats
+    FROM placed WHERE late IS NOT true
     UNION ALL
     SELECT patient, n, coalesce(before = site, false)::INTEGER + (site = after)::INTEGER
                        - coalesce(before = after, false)::INTEGER
@@ -50,7 +53,8 @@ TALLIES = """
     FROM (
         SELECT patient, site, row_number() OVER own AS tally, max(visit) OVER own AS latest,
                unnest(range(n, coalesce(lead(n) OVER own, total + 1)))::INTEGER AS n
-        FROM ordered JOIN (SELECT patient, count(*) AS total FROM ordered GROUP BY ALL) USING (patient)
+        FROM ordered
+        JOIN (SELECT patient, count(*) AS total FROM ordered GROUP BY ALL) USING (patient)
         WINDOW own AS (PARTITION BY patient, site ORDER BY ordered.n)
     )
     GROUP BY ALL"""
@@ -122,7 +126,8 @@ def _votes(choice: str, name: str) -> str:
         SELECT site, known_at, sum(sum(change)) OVER (PARTITION BY site ORDER BY known_at) AS {name}
         FROM (
             SELECT known_at, unnest([{choice}, former]) AS site, unnest([1, -1]) AS change
-            FROM (SELECT *, lag({choice}) OVER (PARTITION BY patient ORDER BY known_at) AS former FROM continuity)
+            FROM (SELECT *, lag({choice}) OVER (PARTITION BY patient ORDER BY known_at) AS former
+                  FROM continuity)
             WHERE {choice} IS DISTINCT FROM former
         )
         GROUP BY site, known_at
@@ -134,5 +139,6 @@ def _density(history: History, hindsight: bool) -> str:
     if hindsight or "region" not in history.tables.static_fields:
         return "(SELECT site, physician_density FROM sites) USING (site)"
     return """(SELECT patient, physician_density FROM patients JOIN (
-                   SELECT region, median(physician_density) AS physician_density FROM providers GROUP BY ALL
+                   SELECT region, median(physician_density) AS physician_density
+                   FROM providers GROUP BY ALL
                ) USING (region)) USING (patient)"""

@@ -24,12 +24,15 @@ def drug_vectors(
         raise UserError("The drug window must be 1 or more; decay needs rates above 0 and `other`.")
     drugs = f"""(
         SELECT * EXCLUDE (name, label), if(system = 'atc', 'atc:' || code, name) AS name,
-               if(system = 'atc' AND name <> 'atc:' || code, code || ' (' || label || ')', label) AS label
-        FROM coded_events JOIN code_groups USING (code_group) WHERE list_contains({literals(kinds)}, kind)
+               if(system = 'atc' AND name <> 'atc:' || code, code || ' (' || label || ')', label)
+                   AS label
+        FROM coded_events JOIN code_groups USING (code_group)
+        WHERE list_contains({literals(kinds)}, kind)
     )"""
     history.tables.db.execute(
         f"""CREATE OR REPLACE TEMP TABLE drugs AS
-            SELECT name, min(label) AS label, (row_number() OVER (ORDER BY name) - 1)::INTEGER AS drug
+            SELECT name, min(label) AS label,
+                   (row_number() OVER (ORDER BY name) - 1)::INTEGER AS drug
             FROM {drugs} GROUP BY name"""
     )
     names = history.tables.db.sql("SELECT name, label FROM drugs ORDER BY drug").fetchall()

@@ -75,7 +75,7 @@ class Inputs:
         return self.counts @ sparse.vstack([identity] * len(self.columns.steps), format="csr")
 
     def select(self, columns: Columns) -> Self:
-        """These features, found by name or else absent, in their last `len(columns.steps)` steps."""
+        """These features, found by name or else absent, in the last `len(columns.steps)` steps."""
         own = self.columns
         if columns == own:
             return self

@@ -106,7 +106,7 @@ def bootstrap_refits(
     for _ in track(range(count), "Refitting"):
         times = rng.multinomial(len(patients), np.full(len(patients), 1 / len(patients)))
         drawn = np.repeat(np.arange(len(position)), times[position])
-        yield fit_predictor(recipe, Rows(*(part[drawn] for part in train)), validation, classes)
+        yield fit_predictor(recipe, Rows._make(part[drawn] for part in train), validation, classes)
 
 
 def _fit_classes(

@@ -1,25 +1,25 @@
 """Outputs that a study asks for by name, under `extras`."""
 
-from typing import Any
-
 import numpy as np
 
-from clinrisk_cli.binding import build
 from clinrisk_cli.cohort.holding import TRAIN
 from clinrisk_cli.evaluation.scoring import Fitted
 from clinrisk_cli.features.assembly import Prepared
-from clinrisk_cli.features.imputers import compare_imputers
+from clinrisk_cli.features.imputers import Imputer, compare_imputers
 from clinrisk_cli.features.selection import drug_profiles
 from clinrisk_cli.report import plots
 from clinrisk_cli.store.run_directory import Run
 
 
-def imputer_errors(run: Run, data: Prepared, fitted: Fitted, *, imputers: dict[str, Any]) -> None:
+def imputer_errors(
+    run: Run, data: Prepared, fitted: Fitted, *, imputers: dict[str, Imputer]
+) -> None:
     """How well each imputer restores hidden lab results of the training rows."""
     (roles, columns), seed = data.folds[-1], fitted.predictor.model.seed
-    built = {name: build(config, seed=seed) for name, config in imputers.items()}
+    for imputer in imputers.values():
+        imputer.seed = seed
     train = data.inputs[roles == TRAIN].select(columns)
-    run.write_frame("imputers.csv", compare_imputers(built, train, seed=seed))
+    run.write_frame("imputers.csv", compare_imputers(imputers, train, seed=seed))
 
 
 def profiles(run: Run, data: Prepared, fitted: Fitted, *, year: int, window: int) -> None:

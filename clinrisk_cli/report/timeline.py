@@ -13,7 +13,7 @@ SHOWN = 18
 
 
 def draw(path: Path, table: pd.DataFrame, title: str, scale: str, caption: str) -> None:
-    """A dot a contribution. With refits it stands at their mean, and its radius grows with their sd."""
+    """A dot a contribution. With refits it stands at their mean, as wide as they vary."""
     top = table[table["feature"] != BASE].head(SHOWN)
     height = top["refit_mean" if "refit_mean" in top else "contribution"].to_numpy()
     spread = top["refit_sd"].to_numpy() if "refit_sd" in top else np.zeros(len(top))

@@ -1,5 +1,7 @@
 """Outcome rules and labels, on cases worked by hand."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,7 +17,7 @@ EXPOSED = {
     + "\n".join(f"{name},60,{'2012-06-20' if name == 'died' else ''}" for name in NAMES),
     "coverage": "patient_id,start_date,end_date\n"
     + "\n".join(
-        f"{name},{'2012-05-01' if name == 'new' else '2012-01-01'},{'2012-06-20' if 'lost' in name else ''}"
+        f"{name},2012-0{5 if name == 'new' else 1}-01,{'2012-06-20' * ('lost' in name)}"
         for name in NAMES
     ),
     "pharmacy": "patient_id,fill_date,atc\ncase,2012-08-01,M01AH01\n"
@@ -67,10 +69,7 @@ def test_who_is_a_case_a_negative_or_unknown(work):
         "late": "0",
         "lost_case": "1",
     }
-    dropped = {
-        now.rule: before.patients - now.patients
-        for before, now in zip(flow, flow[1:], strict=False)
-    }
+    dropped = {now.rule: before.patients - now.patients for before, now in pairwise(flow)}
     assert {rule: count for rule, count in dropped.items() if count} == {
         "covered for the 3months before": 1,
         "no earlier outcome": 2,

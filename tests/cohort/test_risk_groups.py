@@ -10,7 +10,7 @@ CRGS = {
     "child": [54241] * 4,
 }
 PEOPLE = {
-    "patients": "patient_id,birth_date\nworsens,1950-01-01\nimproves,1950-01-01\nother,1950-01-01\nchild,2005-01-01",
+    "patients": "patient_id,age\nworsens,60\nimproves,60\nother,60\nchild,8",
     "coverage": "patient_id,start_date,end_date\n"
     + "\n".join(f"{name},2011-01-01," for name in CRGS),
     "pharmacy": """patient_id,fill_date,atc

@@ -51,9 +51,23 @@ def test_contributions_add_up_to_the_calibrated_log_odds(work, plan):
 
 
 def test_the_run_directory_is_whole_and_private(run):
-    names = """config.yaml manifest.json metrics.csv predictions.parquet confusion_matrix.csv
-        confusion_matrix.png shap/values.parquet shap/importance.csv shap/importance.png cohort.csv
-        data_quality.csv leaks.csv model/model.json report.html run.log""".split()
+    names = [
+        "config.yaml",
+        "manifest.json",
+        "metrics.csv",
+        "predictions.parquet",
+        "confusion_matrix.csv",
+        "confusion_matrix.png",
+        "shap/values.parquet",
+        "shap/importance.csv",
+        "shap/importance.png",
+        "cohort.csv",
+        "data_quality.csv",
+        "leaks.csv",
+        "model/model.json",
+        "report.html",
+        "run.log",
+    ]
     assert [name for name in names if not (run / name).stat().st_size] == []
     assert all(stat.S_IMODE(path.stat().st_mode) & 0o077 == 0 for path in [run, *run.rglob("*")])
     assert {"claims.csv", "coverage.csv"} <= set(manifest(run)["inputs"])

@@ -8,7 +8,10 @@ import pytest
 from random_plan import END, SPAN, random_plan
 
 VISITS = {
-    "patients": "patient_id,birth_date,sex,region\nP,1970-01-01,F,N\nQ,1980-01-01,M,S\nR,2012-06-01,,N",
+    "patients": """patient_id,birth_date,sex,region
+        P,1970-01-01,F,N
+        Q,1980-01-01,M,S
+        R,2012-06-01,,N""",
     "providers": """provider_id,level,region,physician_density
         A,clinic,N,20
         B,hospital,S,35""",
