@@ -33,10 +33,6 @@ class Draws(NamedTuple):
         drawn = rng.multinomial(blocks, np.full(blocks, 1 / blocks), resamples)
         return cls(block[position], np.vstack([np.ones(blocks), drawn]))
 
-    @property
-    def resampled(self) -> bool:
-        return len(self.times) > 1
-
     def of(self, rows: np.ndarray | slice) -> Self:
         """The same draws, seen in some of the rows."""
         return self._replace(block=self.block[rows])

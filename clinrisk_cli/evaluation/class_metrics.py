@@ -1,6 +1,6 @@
-"""The metrics of predicted classes, each class against the rest. Each is an array over the draws."""
+"""The metrics of classes, each against the rest. Each metric is an array over the draws."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
@@ -21,8 +21,8 @@ class Against(NamedTuple):
     risk: np.ndarray
     weight: np.ndarray
 
-    def of(self, rows: np.ndarray) -> Self:
-        return self._make(column[rows] for column in self)
+    def of(self, rows: np.ndarray) -> "Against":
+        return Against(*(column[rows] for column in self))
 
 
 def against_metrics(rows: Against, draws: Draws) -> dict[str, np.ndarray]:
@@ -119,7 +119,7 @@ def _logistic(
         fitted = expit(solution @ inputs + offset)
         pull, bend = rows.weight * (rows.case - fitted), rows.weight * fitted * (1 - fitted)
         step = np.linalg.lstsq(inputs * bend @ inputs.T, inputs @ pull)[0]
-        if np.abs(step).max() < 1e-6:
+        if np.abs(step).max() < 1e-3:  # the step below then leaves an error of about its square
             break
         solution += np.clip(step, -longest, longest)
     else:

@@ -46,7 +46,7 @@ def metric_table(
     All models and folds share one set of resamples, which pairs their differences and gives the
     mean of several folds, the fold `mean`, an interval of its own.
     """
-    tested = np.unique(fitted.tested()[0])
+    tested = fitted.test_rows()
     shared = Draws.over(examples.patient[tested], resamples, seed)
     sheets: dict[tuple[str, int | str, int], Sheet] = {}
     for part in fitted.parts():
@@ -99,7 +99,8 @@ def _measure(
     sheet = {}
     for name, metrics in found.items():
         rows = groups[name if name in groups else name.rpartition(";class=")[0] or ALL]
-        alone, n = not np.ptp(draws.block[rows]), np.count_nonzero(rows)
+        # One patient, resampled, would give an interval of no width.
+        alone, n = not np.ptp(draws.block[rows]), int(np.count_nonzero(rows))
         for metric, drawn in metrics.items():
             sheet[name, metric] = Measured(draws.unsampled(drawn[0]) if alone else drawn, n)
     return sheet

@@ -49,13 +49,14 @@ class PredictionInterval(NamedTuple):
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        return cls(**saved | {name: tuple(saved[name]) for name in ("cuts", "below", "above")})
+        cuts, below, above = (tuple(saved[name]) for name in ("cuts", "below", "above"))
+        return cls(saved["level"], cuts, below, above, saved["least"], saved["most"])
 
 
 def _cuts(predicted: np.ndarray) -> tuple[float, ...]:
     cuts, taken = [], 0
     for cut in np.quantile(predicted, BAND_STARTS, method="higher"):
-        above = np.count_nonzero(predicted >= cut)
+        above = int(np.count_nonzero(predicted >= cut))
         if min(above - taken, len(predicted) - above) >= BAND_ROWS:
             cuts.append(float(cut))
             taken = above

@@ -43,6 +43,10 @@ class Fitted(NamedTuple):
     def tested(self) -> tuple[np.ndarray, Predictions]:
         return pooled([part for part in self.own() if part.role == TEST])
 
+    def test_rows(self) -> np.ndarray:
+        """In order, and once each, though folds may share them."""
+        return np.flatnonzero(np.bincount(self.tested()[0]))
+
     def interval(self, examples: Examples, fold: int | None = None) -> PredictionInterval | None:
         """For a number, the prediction interval of a fold, by default the last."""
         last = self.own()[-1]

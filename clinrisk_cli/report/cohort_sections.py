@@ -8,6 +8,7 @@ from clinrisk_cli.evaluation.subgroups import AGE_SEX, CONDITION
 from clinrisk_cli.report.context import Context
 from clinrisk_cli.report.disclosure import class_names
 from clinrisk_cli.report.page import Section, Table
+from clinrisk_cli.report.privacy import PERCENT_FROM
 
 
 def flow(context: Context) -> Section:
@@ -54,6 +55,7 @@ def characteristics(context: Context) -> Section:
     for k, name in enumerate(class_names(examples, privacy)):
         rows.append(counted(f"Outcome: {name}", examples.y == k, list(parts.values())))
     note = "Each patient is counted once in a column, as of their last index time in it."
+    note += f" A column of under {PERCENT_FROM:,} has no percentages." * privacy.on
     note += " These are the rows of the last fold." * (len(context.data.folds) > 1)
     return Section("Patients", [Table("Patient characteristics", ["", *parts], rows, note)])
 

@@ -12,7 +12,7 @@ from clinrisk_cli.evaluation import curves
 from clinrisk_cli.evaluation.metrics import ALL, DIFFERENCE, class_group
 from clinrisk_cli.evaluation.ranking import TOPS, in_top
 from clinrisk_cli.evaluation.scoring import BASELINE, Fitted, Scored, against, pooled
-from clinrisk_cli.evaluation.subgroups import Grouping, deciles
+from clinrisk_cli.evaluation.subgroups import AGE_SEX, Grouping, deciles
 from clinrisk_cli.features.assembly import Prepared
 from clinrisk_cli.report.privacy import Privacy
 
@@ -78,7 +78,8 @@ def _numbers(
     for groups in ({ALL: ~alike}, by_decile, *(each.members(rows) for each in groupings)):
         shown = privacy.groups(patient, alike, groups)
         cleared.add(name, shown, OF_NUMBERS)
-        among = {group: groups[group] for group in shown}
+        # Cells of age and sex add up to groups that are shown, and would give their counts away.
+        among = {group: groups[group] for group in shown if not group.startswith(f"{AGE_SEX}=")}
         cleared.add(name, privacy.groups(patient, covered, among), ["interval_coverage"])
 
 
@@ -127,10 +128,14 @@ def _classes(
     name, (rows, predictions) = parts[0].model, pooled(parts)
     patient, y, two = examples.patient[rows], examples.y[rows], len(examples.classes) == 2
     members = {class_group(label): y == k for k, label in enumerate(examples.classes)}
-    shown = privacy.groups(patient, np.zeros_like(y), {g: m for g, m in members.items() if m.any()})
+    present = {group: member for group, member in members.items() if member.any()}
+    # The commonest class is the one of least interest, so it covers for a rare one.
+    shown = privacy.groups(patient, np.zeros_like(y), present, give_up=max)
     if not shown:
         return
     cleared.add(name, [ALL], OF_RISKS + OF_SHARES)
+    if name == BASELINE and len(shown) < len(present):
+        cleared.metrics.remove((name, ALL, "brier"))  # a constant's tells the class shares
     decided = []
     for k, group in enumerate(members):
         case, flagged, risk, _ = against(rows, predictions, examples, k)

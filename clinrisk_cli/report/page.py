@@ -16,10 +16,13 @@ class Bar(NamedTuple):
     share: float  # of the cell's width
 
 
+Row = Sequence[str | Figure | Bar]
+
+
 class Table(NamedTuple):
     title: str
     header: Sequence[str]
-    rows: Sequence[Sequence[str | Figure | Bar]]  # a row of one cell is a heading
+    rows: Sequence[Row]  # a row of one cell is a heading
     note: str = ""
     words: int = 1  # how many of the first columns hold text
 
@@ -29,9 +32,12 @@ class Picture(NamedTuple):
     png: str  # in base 64
 
 
+Parts = list[str | Table | list[Picture]]
+
+
 class Section(NamedTuple):
     title: str
-    parts: Sequence[str | Table | list[Picture]]
+    parts: Parts
 
 
 def embedded(title: str, draw: Callable[..., None], *arguments: Any) -> Picture:

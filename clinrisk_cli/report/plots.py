@@ -65,7 +65,7 @@ def persistence(path: Path, table: pd.DataFrame, caption: str) -> None:
 
 def percentile_density(path: Path, earlier: np.ndarray, later: np.ndarray, caption: str) -> None:
     with picture(path, "Cost percentiles in the last two periods", caption, (5.5, 5)) as ax:
-        *_, cells = ax.hist2d(100 * earlier, 100 * later, 25, [(0, 100)] * 2, norm="log")
+        *_, cells = ax.hist2d(100 * earlier, 100 * later, bins=25, range=[(0, 100)] * 2, norm="log")
         ax.figure.colorbar(cells, label="Members")
         ax.set(xlabel="Earlier period", ylabel="Later period")
 

@@ -6,9 +6,9 @@ that are empty or hold over 10 patients, so its sums and differences are of such
 """
 
 from bisect import bisect, insort
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from decimal import Decimal
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,8 @@ PERCENT_FROM = 1000  # of a smaller whole, a share of rounded counts could be ov
 GLANCE = 500  # rows that nearly always show that a cell is large
 
 
-class Privacy(NamedTuple):
+@dataclass(frozen=True)
+class Privacy:
     on: bool
 
     def count(self, count: int) -> str:
@@ -45,18 +46,26 @@ class Privacy(NamedTuple):
         return self.on and all(0 < len(np.unique(part)) <= FEW for part in parts)
 
     def any_few(self, patient: np.ndarray, cell: np.ndarray) -> bool:
-        return self.on and any(self.few(patient[cell == one]) for one in np.unique(cell))
+        cells = np.flatnonzero(np.bincount(cell)) if self.on else ()
+        return any(self.few(patient[cell == one]) for one in cells)
 
     def groups(
-        self, patient: np.ndarray, cell: np.ndarray, groups: dict[str, np.ndarray]
+        self,
+        patient: np.ndarray,
+        cell: np.ndarray,
+        groups: dict[str, np.ndarray],
+        give_up: Callable = min,
     ) -> list[str]:
-        """Which of these disjoint groups have no small cell, and leave none in the other rows."""
+        """Which of these disjoint groups have no small cell, and leave none in the other rows.
+
+        To cover for a small one, `give_up` picks further groups by their size.
+        """
         shown = [name for name, at in groups.items() if not self.any_few(patient[at], cell[at])]
         while shown:
             rest = ~np.any([groups[name] for name in shown], axis=0)
             if not self.any_few(patient[rest], cell[rest]):
                 break
-            shown.remove(min(shown, key=lambda name: np.count_nonzero(groups[name])))
+            shown.remove(give_up(shown, key=lambda name: np.count_nonzero(groups[name])))
         return shown
 
     def cuts(

@@ -1,6 +1,6 @@
 """Pictures of how well a model did on test rows."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from clinrisk_cli.report.plots import LOWERS, Destination, picture
 
 SIZE = 5, 4
-GUIDE = {"color": "gray", "linestyle": ":", "linewidth": 1}
+GUIDE: dict[str, Any] = {"color": "gray", "linestyle": ":", "linewidth": 1}
 
 
 class Curves(NamedTuple):
@@ -70,8 +70,8 @@ def decision_curve(path: Destination, classes: list[Curves], caption: str) -> No
         lines = [ax.plot(t["threshold"], t["net_benefit"], **_dots(t))[0] for t in tables]
         _legend(ax, classes)
         for line, table in zip(lines, tables, strict=True):
-            style = {"color": line.get_color(), "linestyle": "--", "linewidth": 0.8}
-            ax.plot(table["threshold"], table["net_benefit_of_all"], **style)
+            everyone = table["net_benefit_of_all"]
+            ax.plot(table["threshold"], everyone, "--", color=line.get_color(), linewidth=0.8)
         top = max([0.001, *(value for table in tables for value in table["net_benefit"])])
         ax.axhline(0, **GUIDE)
         ax.set(xlabel="Risk threshold", ylabel="Net benefit", ylim=(-0.25 * top, 1.1 * top))
@@ -100,7 +100,7 @@ def deciles(
 def top_lists(path: Destination, caught: dict[str, dict[int, tuple]], caption: str) -> None:
     """By model and percent listed, the share of dollars and the ends of its interval."""
     with picture(path, "Dollars caught, with 95% intervals", caption, SIZE) as ax:
-        for model, by_percent in caught.items():
+        for by_percent in caught.values():
             listed = np.array([0, *by_percent]) / 100
             value, low, high = np.array([(0, 0, 0), *by_percent.values()]).T
             [line] = ax.plot(listed, value, marker="o")
@@ -116,7 +116,7 @@ def _dots(table: pd.DataFrame) -> dict:
 
 
 def _legend(ax: Axes, classes: list[Curves]) -> None:
-    if len(classes) > 1:
+    if [name for name, *_ in classes] not in ([], ["1"]):
         names, style = [name for name, *_ in classes], {"fontsize": 7, "frameon": False}
         ax.legend(ax.lines, names, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1, **style)
 

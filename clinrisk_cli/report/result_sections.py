@@ -13,16 +13,15 @@ from clinrisk_cli.report import result_plots
 from clinrisk_cli.report.context import Context
 from clinrisk_cli.report.disclosure import class_names, common_inputs
 from clinrisk_cli.report.figures import LABELS, UNDEFINED, WITHHELD, Figure, percent
-from clinrisk_cli.report.page import Bar, Picture, Section, Table, embedded
+from clinrisk_cli.report.page import Bar, Parts, Row, Section, Table, embedded
 
-Parts = list[str | Table | list[Picture]]
 MOST_INPUTS = 15
 LEFT_OUT = " Rows that rest on few patients, or would give such rows away, are left out."
 
 
 def comparison(context: Context, title: str, metrics: Iterable[str], note: str = "") -> Table:
     figures = context.figures
-    rows: list[list[str | Figure]] = [
+    rows: list[Row] = [
         [LABELS[metric], *(figures.text(model, ALL, metric) for model in figures.models)]
         for metric in metrics
         if figures.measured(ALL, metric)
@@ -71,7 +70,7 @@ def _numbers(context: Context) -> Parts:
         }
         pictures.append(embedded("Dollars caught", result_plots.top_lists, caught, source))
     metrics = [metric for metric in BY_DECILE if figures.measured(ALL, metric)]
-    rows = [[name, *_row(context, group, metrics)] for group, name in names.items()]
+    rows: list[Row] = [[name, *_row(context, group, metrics)] for group, name in names.items()]
     header = ["Decile", *(LABELS[metric] for metric in metrics)]
     note = "Decile 10 has the highest predictions." + LEFT_OUT * context.privacy.on
     return [pictures, Table("By predicted decile", header, rows, note)]
@@ -97,7 +96,9 @@ def _classes(context: Context) -> Parts:
     if several:
         metrics = ["prevalence", "auroc", "auprc", "calibration_slope", "calibration_intercept"]
         metrics += ["recall", "precision"]
-        by_class = [[name, *_row(context, class_group(name), metrics)] for name, *_ in drawn]
+        by_class: list[Row] = [
+            [name, *_row(context, class_group(name), metrics)] for name, *_ in drawn
+        ]
         header = ["Class", *(LABELS[metric] for metric in metrics)]
         note = LEFT_OUT.strip() * (len(drawn) < len(examples.classes))
         parts.insert(0, Table("Each class against the rest", header, by_class, note))
@@ -107,7 +108,8 @@ def _classes(context: Context) -> Parts:
 def _thresholds(drawn: list[result_plots.Curves], private: bool, several: bool) -> Table:
     rows = []
     for name, table, _ in drawn:
-        table = table[table["threshold"].isin(curves.THRESHOLDS) & (table["flagged"] > 0)]
+        divides = table["flagged_share"].between(0, 1, inclusive="neither")
+        table = table[table["threshold"].isin(curves.THRESHOLDS) & divides]
         table = table.drop_duplicates("flagged", keep="last")
         if len(table) > (most := 4 if several else 10):
             table = table.iloc[np.linspace(0, len(table) - 1, most).round().astype(int)]
@@ -147,7 +149,7 @@ def _confusion(context: Context) -> Parts:
 
 
 def subgroups(context: Context) -> Section:
-    examples, tested = context.data.examples, np.unique(context.fitted.tested()[0])
+    examples, tested = context.data.examples, context.fitted.test_rows()
     if not examples.classes:
         key = "predictive_ratio" if scoring.in_dollars(examples) else "mean_predicted"
         metrics = ["mean_actual", key, "r2", "mae", "interval_coverage"]
@@ -156,7 +158,7 @@ def subgroups(context: Context) -> Section:
     else:
         metrics = ["auroc", "auprc", "brier", "calibration_slope"]
     metrics = [metric for metric in metrics if context.figures.measured(ALL, metric)]
-    rows: list[list[str | Figure]] = []
+    rows: list[Row] = []
     heading = None
     for grouping in context.groupings:
         members = grouping.members(tested)
@@ -181,9 +183,9 @@ def explanations(context: Context) -> Section:
     importance = context.importance[context.importance > 0]
     labels = common_inputs(context.data, list(importance.index[: 3 * MOST_INPUTS]), context.privacy)
     top = importance[labels[:MOST_INPUTS]]
-    rows = [
-        [str(label), Bar(f"{size:#,.3g}" if size < 100 else f"{size:,.0f}", size / top.iloc[0])]
-        for label, size in top.items()
+    digits = ",.0f" if top.max() >= 100 else "#.3g"
+    rows: list[Row] = [
+        [str(label), Bar(f"{size:{digits}}", size / top.max())] for label, size in top.items()
     ]
     scale = "log-odds" if context.data.examples.classes else "predicted value"
     lead = (

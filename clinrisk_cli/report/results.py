@@ -66,7 +66,7 @@ def write_results(
         shown = Figures(metrics, dollars, cleared.metrics) if privacy.on else exact
         facts = run, data, fitted, config, groupings, importance
         write_report(Context(*facts, privacy, cleared, shown), notes)
-    tested, folds = len(np.unique(fitted.tested()[0])), len(data.folds)
+    tested, folds = len(fitted.test_rows()), len(data.folds)
     title = f"{options['study']}: {options['target']} on {tested:,} test examples"
     title += f", as the mean of {folds} folds" * (folds > 1)
     title += " (95% intervals)" * bool(settings.resamples)

@@ -8,7 +8,7 @@ from clinrisk_cli.evaluation.scoring import BASELINE, in_dollars
 from clinrisk_cli.report.context import Context
 from clinrisk_cli.report.disclosure import class_names, common_inputs
 from clinrisk_cli.report.figures import LABELS, WITHHELD
-from clinrisk_cli.report.page import Section
+from clinrisk_cli.report.page import Parts, Section
 from clinrisk_cli.report.privacy import STEP
 from clinrisk_cli.report.result_sections import comparison
 
@@ -47,14 +47,21 @@ def warnings(context: Context) -> list[str]:
 
 def summary(context: Context, notes: list[str]) -> Section:
     examples, privacy = context.data.examples, context.privacy
-    rows = np.unique(context.fitted.tested()[0])
-    patients, folds = len(np.unique(examples.patient[rows])), len(context.data.folds)
+    rows = context.fitted.test_rows()
+    patients, folds = (
+        int(np.count_nonzero(np.bincount(examples.patient[rows]))),
+        len(context.data.folds),
+    )
     what = (
         f"The model predicts {outcome(context)}. It was tested on {privacy.count(len(rows))} "
         f"examples of {privacy.count(patients)} patients, from {context.run.source}. "
         f"{separation(context)}"
     ) + " Each figure is the mean over the folds." * (folds > 1)
-    parts = [what, _verdict(context), comparison(context, "On test rows", HEADLINE, _key(context))]
+    parts: Parts = [
+        what,
+        _verdict(context),
+        comparison(context, "On test rows", HEADLINE, _key(context)),
+    ]
     if interval := context.fitted.interval(examples):
         covered = context.figures.text(context.model, ALL, "interval_coverage")
         if covered.value != WITHHELD:
@@ -150,6 +157,6 @@ def _key(context: Context) -> str:
     key = "In brackets: 95% intervals." * bool(context.config["report"]["resamples"])
     key += " Dollars are per member per month." * in_dollars(context.data.examples)
     return key + context.privacy.on * (
-        f" To protect patients, every count in this report is rounded down to a multiple of {STEP}, "
+        f" To protect patients, every count here is rounded down to a multiple of {STEP}, "
         "and figures that rest on few patients are withheld."
     )
