@@ -39,12 +39,14 @@ def cast_cells(
     dataset: Dataset, table: Table, texts: str, cells: list[Cell], numbered: bool
 ) -> str:
     """The query that runs with the scan: cheap casts, and the text of what they miss."""
-    casts, kept = {"_no cast": "NULL"}, {}
+    casts, usual, kept = {}, {}, {}
     for cell in cells:
         name, text = identifier(cell.name), f"_text {cell.name}"
         if cell.type in parsing.SQL_TYPES:
-            casts[f"_cast {cell.name}"] = parsing.quick_cast(cell, name, dataset)
-            kept[cell.name] = identifier(f"_cast {cell.name}")
+            cast, value = f"_cast {cell.name}", f"_usual {cell.name}"
+            casts[cast] = f"try_cast({name} AS {parsing.SQL_TYPES[cell.type]})"
+            usual[value] = parsing.usual_value(cell, name, identifier(cast), dataset)
+            kept[cell.name] = identifier(value)
             kept[text] = f"CASE WHEN {kept[cell.name]} IS NULL THEN nullif({name}, '') END"
         elif cell.type == "auto":
             kept |= {cell.name: "NULL::DOUBLE", text: _clean_text(cell, name)}
@@ -54,7 +56,9 @@ def cast_cells(
     kept["_total"] = f"CASE WHEN {undated or 'true'} THEN regexp_matches(_first, {FOOTER}) END"
     kept |= {name: name for name in ("_file", "_long", "_aside")}
     kept["_row"] = "_row" if numbered else "NULL::BIGINT"
-    return f"SELECT {aliased(kept)} FROM (SELECT *, {aliased(casts)} FROM ({texts}))"
+    for step in (casts, usual):  # in steps, or DuckDB casts again at each use
+        texts = f"SELECT *, {aliased(step)} FROM ({texts})"
+    return f"SELECT {aliased(kept)} FROM ({texts})"
 
 
 def _required_dates(table: Table, cells: list[Cell]) -> list[Cell]:

@@ -4,6 +4,7 @@ Whatever is decided about a row depends only on rows known by the same time, exc
 `superseded_at`, which says when a later one took its place.
 """
 
+from clinrisk_cli.data.faults import refuse_rounded_ids
 from clinrisk_cli.data.quality import NOTE, READ
 from clinrisk_cli.data.sql import MONEY, identifier, literal, literals, one_row
 from clinrisk_cli.data.staging import Reading, Staged
@@ -55,6 +56,7 @@ def judge(reading: Reading, staged: Staged) -> str:
     db.execute(
         f"CREATE OR REPLACE TABLE shared AS {_repeated(_lines(staged), 'patient_id, claim_id')}"
     )
+    refuse_rounded_ids(db, "shared", "claim_id")
     by_header = _header_kinds(reading, staged)
     is_header = f"list_contains({literals(by_header)}::VARCHAR[], kind)"
     # Lines that differ in their amounts cannot be repeating a header's, whatever the map says.

@@ -19,6 +19,16 @@ MAX_LISTED = 10_000  # rows of each table
 MAX_NOTED = 10  # how many of those also stand in the quality table
 
 
+def refuse_rounded_ids(db: DuckDBPyConnection, rows: str, column: str) -> None:
+    """A spreadsheet saves long ids as 1.23457E+18, which makes different ones equal."""
+    rounded = rf"{column} LIKE '%E+%' AND regexp_full_match({column}, '\d[.,]\d+E\+\d+')"
+    if example := one_row(db, f"SELECT min({column}) FROM {rows} WHERE {rounded}")[0]:
+        raise UserError(
+            f"A {column} reads '{example}': a spreadsheet has rounded the long ids. Export the "
+            "file again with that column as text."
+        )
+
+
 def count_rows(
     db: DuckDBPyConnection, ledger: Ledger, table: Table, rows: str, cells: list[Cell]
 ) -> int:

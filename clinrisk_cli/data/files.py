@@ -26,6 +26,7 @@ COMPRESSED: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open,
 ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 DATA = (*TEXT, *PARQUET, *SPREADSHEET, *STATISTICAL)
 _SUFFIXES = re.compile(f"({'|'.join(map(re.escape, (*DATA, *ARCHIVES, *COMPRESSED)))})+$")
+_FORMAT = re.compile(rf"(\.[^./]*)({'|'.join(map(re.escape, COMPRESSED))})?$")
 
 MAX_EXPANSION = 200  # claims compress about 10 to 1
 FREE_EXPANSION = 64 << 20  # bytes that any archive may hold, however small it is
@@ -47,8 +48,8 @@ def stem(name: str) -> str:
 
 
 def _format_suffix(name: str) -> str:
-    path = PurePosixPath(name.lower())
-    return path.with_suffix("").suffix if path.suffix in COMPRESSED else path.suffix
+    found = _FORMAT.search(name.lower())
+    return found[1] if found else ""
 
 
 def _is_clutter(name: str) -> bool:
@@ -58,7 +59,7 @@ def _is_clutter(name: str) -> bool:
 def matches(name: str, patterns: Sequence[str]) -> bool:
     """Whether a pattern names this file, with or without its suffixes, or a folder above it."""
     parts = name.lower().split("/")
-    is_data = _format_suffix(name) in DATA or _format_suffix(name) == ""
+    is_data = _format_suffix(name) in (*DATA, *COMPRESSED, "")
     is_data = is_data and not parts[-1].startswith(("readme", "license", "_"))
     for pattern in patterns:
         wanted = pattern.lower().strip("/").split("/")

@@ -42,9 +42,8 @@ def _is_elapsed(cell: Cell, dataset: Dataset) -> bool:
     return bool(dataset.elapsed) and cell.field != "birth_date"
 
 
-def quick_cast(cell: Cell, text: str, dataset: Dataset) -> str:
-    """SQL for a cell's value if it is in the usual form, or else NULL."""
-    cast = f"try_cast({text} AS {SQL_TYPES[cell.type]})"
+def usual_value(cell: Cell, text: str, cast: str, dataset: Dataset) -> str:
+    """SQL for `cast`, DuckDB's own reading of `text`, where that can be trusted, or else NULL."""
     if cell.type == "date" and not cell.format and not _is_elapsed(cell, dataset):
         return _plausible(cast)
     if cell.type in NUMBERS and dataset.decimal != "comma":

@@ -1,5 +1,6 @@
 """The tables about people: patients, providers, labels and splits."""
 
+from clinrisk_cli.data.faults import refuse_rounded_ids
 from clinrisk_cli.data.parsing import ORIGIN, SQL_TYPES
 from clinrisk_cli.data.quality import WARNING
 from clinrisk_cli.data.sql import aliased, first_case, identifier, one_row, union
@@ -60,6 +61,7 @@ def build_patients(reading: Reading, tables: list[Staged], others: list[Staged])
         FROM (SELECT patient_id, {aliased(merged)}, {differ or "false"} AS _differ FROM ({rows})
             GROUP BY patient_id)"""
     )
+    refuse_rounded_ids(reading.db, "patients", "patient_id")
     static = [name for name in given if name not in _ALWAYS]
     counts = ["count(*) FILTER (_differ)", *(f"count({identifier(name)})" for name in static)]
     conflicts, *filled = one_row(reading.db, f"SELECT {', '.join(counts)} FROM patients")

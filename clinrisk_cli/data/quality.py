@@ -6,6 +6,7 @@ from decimal import Decimal
 from clinrisk_cli.data.sql import MONEY, literal
 
 READ, USED, SET_ASIDE, NOTE, WARNING = "read", "used", "set aside: ", "note: ", "warning: "
+MAX_NAMED = 100
 _ORDER = (READ, USED, SET_ASIDE, WARNING, NOTE)
 
 
@@ -21,8 +22,10 @@ class Ledger:
             self._rows[table][check] += rows
             self._dollars[table, check] += dollars or 0
 
-    def remark(self, table: str, note: str) -> None:
-        self._rows[table][NOTE + note] = 0
+    def list_left_out(self, table: str, what: str, names: list[str]) -> None:
+        more = f" and {len(names) - MAX_NAMED} more" if names[MAX_NAMED:] else ""
+        if names:
+            self._rows[table][f"{NOTE}{what} left out: {', '.join(names[:MAX_NAMED])}{more}"] = 0
 
     def settle(self, table: str, verdicts: list[tuple[str | None, int, Decimal | None]]) -> None:
         """Enter what became of a table's rows: set aside by a rule, or used where there is none."""

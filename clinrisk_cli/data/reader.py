@@ -10,7 +10,7 @@ from clinrisk_cli.data import files, people, units
 from clinrisk_cli.data.code_maps import stage_map
 from clinrisk_cli.data.codes import build_codes, code_rows
 from clinrisk_cli.data.coverage import build_coverage, build_spans
-from clinrisk_cli.data.dataset import Dataset, Table
+from clinrisk_cli.data.dataset import SIMULATED_MARKER, Dataset, Table
 from clinrisk_cli.data.events import COLUMNS, Source, select_events, write_events
 from clinrisk_cli.data.faults import UNREADABLE
 from clinrisk_cli.data.schema import KINDS
@@ -47,6 +47,16 @@ def input_files(dataset: Dataset) -> dict[str, Path]:
     return files.input_files(dataset.path, _patterns(dataset)) | maps
 
 
+def files_left_out(dataset: Dataset) -> list[str]:
+    """The tables beside those that are read, in case `claims_2013.csv` was meant to be one."""
+    patterns = [*_patterns(dataset), SIMULATED_MARKER]
+    return [
+        name
+        for name in files.list_files(dataset.path)
+        if "/" not in name and files.matches(name, ["*"]) and not files.matches(name, patterns)
+    ]
+
+
 def write_tables(db: DuckDBPyConnection, dataset: Dataset, work: Path, out: Path) -> None:
     """Read and check `dataset`, and write what `open_tables` needs to the folder `out`."""
     reading = Reading(db, dataset, work)
@@ -73,6 +83,7 @@ def write_tables(db: DuckDBPyConnection, dataset: Dataset, work: Path, out: Path
         used = {source.name: window.keeps(source) for source in sources}
         build_codes(reading, sources, staged["code_map"], used)
 
+    reading.ledger.list_left_out("folder", "files", files_left_out(dataset))
     db.execute(f"CREATE TABLE quality AS {reading.ledger.query()}")
     for name in _SAVED + _FINDINGS:
         write_parquet(db, f"FROM {name}", out / f"{name}.parquet")

@@ -17,8 +17,6 @@ from clinrisk_cli.data.scans import MAX_LINE, Scan, open_scans
 from clinrisk_cli.data.sql import identifier, union
 from clinrisk_cli.errors import UserError
 
-MAX_NAMED = 100  # columns that are left out
-
 
 @dataclass
 class Reading:
@@ -89,11 +87,8 @@ def _load(
             if not parallel or "parallel" not in str(error).split("Possible")[0]:
                 raise _scan_error(table, scans, error) from error
     unused = sorted({name for part in mapped for name in part.unused})
-    if unused and table.kind not in ("lookup", "code_map"):
-        more = f" and {len(unused) - MAX_NAMED} more" if unused[MAX_NAMED:] else ""
-        reading.ledger.remark(
-            table.name, f"columns left out: {', '.join(unused[:MAX_NAMED])}{more}"
-        )
+    if table.kind not in ("lookup", "code_map"):
+        reading.ledger.list_left_out(table.name, "columns", unused)
     return cells
 
 

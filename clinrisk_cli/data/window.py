@@ -10,13 +10,19 @@ from clinrisk_cli.data import completeness
 from clinrisk_cli.data.claims import SUPERSEDED
 from clinrisk_cli.data.completeness import Month
 from clinrisk_cli.data.coverage import members_by_month, month_number
-from clinrisk_cli.data.events import COLUMNS, Source
+from clinrisk_cli.data.events import COLUMNS, OUTSIDE_COVERAGE, Source
+from clinrisk_cli.data.people import UNKNOWN_MEMBER
 from clinrisk_cli.data.quality import WARNING
 from clinrisk_cli.data.sql import MONEY, literal, one_row, union
 from clinrisk_cli.data.staging import Reading
 from clinrisk_cli.errors import UserError
 
 MAJOR_SHARE = Decimal("0.1")  # of dollars; a table this large must be complete too
+SUSPICIOUS_SHARE = 0.05  # of a table's rows
+_SUSPICIOUS = {
+    UNKNOWN_MEMBER: "many rows without a member; are the ids written alike, leading zeros too?",
+    OUTSIDE_COVERAGE: "many claims outside coverage; is the coverage table complete?",
+}
 
 
 class Window(NamedTuple):
@@ -132,7 +138,11 @@ def settle_events(reading: Reading, sources: list[Source], window: Window) -> tu
     for source in sources:
         verdicts = f"""SELECT {verdict}, sum(n)::BIGINT, sum(dollars) FROM days
             WHERE source = {literal(source.name)} GROUP BY ALL"""
-        reading.ledger.settle(source.name, db.execute(verdicts).fetchall())
+        found = db.execute(verdicts).fetchall()
+        reading.ledger.settle(source.name, found)
+        for rule, rows, dollars in found:
+            if rule in _SUSPICIOUS and rows > SUSPICIOUS_SHARE * sum(row[1] for row in found):
+                reading.ledger.add(source.name, WARNING + _SUSPICIOUS[rule], rows, dollars)
     db.execute(
         f"""CREATE TABLE volume AS
         SELECT date_trunc('month', day)::DATE AS month, sum(n)::BIGINT AS claims,

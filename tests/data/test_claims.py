@@ -22,6 +22,9 @@ HEADER = [
 ]
 
 
+REMARKS = "note", "warning"
+
+
 def line(amount, paid_in=1, version=1, *, number=1, claim="C", patient="A", setting="office"):
     return [patient, claim, number, version, "2012-01-05", f"2012-{paid_in:02}-20", amount, setting]
 
@@ -190,6 +193,10 @@ def test_a_dirty_table_reconciles_rule_by_rule(read_claims, seed):
     cut = draw.randrange(len(lines))
     files = {"claims/1": table(*lines[:cut]), "claims/2": table(*lines[cut:])}
     tables = read_claims(files, max_unreadable=1)
-    found = {check: sums for check, sums in quality(tables).items() if not check.startswith("note")}
+    found = {
+        check: sums for check, sums in quality(tables).items() if not check.startswith(REMARKS)
+    }
     assert found == {check: (number[check], dollars[check]) for check in number}
     assert paid(tables) == dollars["used"]
+    is_many = number["set aside: unknown member"] > 0.05 * len(lines)
+    assert any("without a member" in check for check in quality(tables)) == is_many

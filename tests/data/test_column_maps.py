@@ -107,7 +107,8 @@ def test_lines_take_their_patient_from_a_header_file(read):
 
 
 def test_other_columns_are_listed_and_left_out(read):
-    tables = read({"patients": "patient_id,sex,ssn,next_year_cost\nA,F,123,9\n"})
+    tables = read({"patients": "patient_id,sex,ssn,next_year_cost\nA,F,123,9\n", "claims_2": ""})
+    assert "note: files left out: claims_2.csv" in quality(tables, "folder")
     assert tables.static_fields == ("sex",)
     assert "note: columns left out: next_year_cost, ssn" in quality(tables, "patients")
 

@@ -193,6 +193,9 @@ LONGER = CLEAN + "A,2012-04-01,1,,\n" * 300
 REFUSALS = {
     "no column 'paid'. Did you mean 'Payd'": {"claims": CLEAN.replace("paid", "Payd")},
     "two columns named 'paid'": {"claims": CLEAN.replace("setting", "paid")},
+    "a spreadsheet has rounded": {
+        "claims": "patient_id,claim_id,service_date,paid\n" + "A,1.23457E+18,2012-01-31,1\n" * 2
+    },
     "claims.csv is empty": {"claims": ""},
     "saved twice": {"claims": CLEAN, "claims.parquet": saved("to_parquet")},
     "Cannot read claims.csv.gz": {"claims.csv.gz": gzip.compress(CLEAN.encode())[:-20]},
