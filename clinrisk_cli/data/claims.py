@@ -5,7 +5,7 @@ Whatever is decided about a row depends only on rows known by the same time, exc
 """
 
 from clinrisk_cli.data.faults import refuse_rounded_ids
-from clinrisk_cli.data.quality import NOTE, READ
+from clinrisk_cli.data.quality import NOTE, READ, WARNING
 from clinrisk_cli.data.sql import MONEY, identifier, literal, literals, one_row
 from clinrisk_cli.data.staging import Reading, Staged
 from clinrisk_cli.errors import UserError
@@ -80,6 +80,8 @@ def judge(reading: Reading, staged: Staged) -> str:
             _number_copies(_repeated(f"(SELECT *, {scope} AS scope FROM shared)", "scope"))
         }"""
     )
+    if not staged.has("line"):
+        _count_possible_copies(reading, staged)
     db.execute(
         f"""CREATE TABLE {name} AS
         SELECT _id, repeats._id IS NOT NULL AS _repeat, is_copy AS _copy,
@@ -88,6 +90,17 @@ def judge(reading: Reading, staged: Staged) -> str:
             UNION ALL BY NAME ({_versions()})) FULL JOIN repeats USING (_id)"""
     )
     return name
+
+
+def _count_possible_copies(reading: Reading, staged: Staged) -> None:
+    """Without line numbers, rows that differ may be a claim's lines or its corrections."""
+    rows, dollars = one_row(
+        reading.db,
+        """SELECT count(*), sum(amount) FROM (FROM rivals WHERE NOT is_copy AND amount > 0
+        QUALIFY count(*) OVER (PARTITION BY scope, version, setting) > 1)""",
+    )
+    check = "different rows share a claim id and are all counted; map `line` or `version` if any"
+    reading.ledger.add(staged.table.name, f"{WARNING}{check} replaces another", rows, dollars)
 
 
 def _header_kinds(reading: Reading, staged: Staged) -> list[str]:

@@ -80,6 +80,13 @@ def test_overlapping_files_count_once(read_claims):
     assert quality(tables)["set aside: copy of another row"] == (4, 130)
 
 
+def test_without_line_numbers_different_rows_are_all_counted_with_a_warning(read_claims):
+    claims = "patient_id,claim_id,service_date,paid\nA,C,2012-01-05,100\nA,C,2012-01-05,80\n"
+    tables = read_claims({"claims/1": claims, "claims/2": claims})
+    (warning,) = (sums for check, sums in quality(tables).items() if "share a claim id" in check)
+    assert warning == quality(tables)["used"] == (2, 180)
+
+
 def test_inputs_see_the_version_known_at_the_time(read_claims):
     tables = read_claims(table(line(100), line(80, 3, 2), line(-80, 5, 2)))
     times = ["2012-01-10", "2012-02-01", "2012-04-01", "2012-06-01"]
