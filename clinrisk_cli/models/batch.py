@@ -50,6 +50,19 @@ class Batch:
         mask = torch.tensor(observed, dtype=torch.bool, device=like.device)
         return cls(static, filled, flags, entries, mask, counts, last_known(known))
 
+    def part(self, examples: Tensor) -> Self:
+        """The examples of a boolean mask."""
+        rows = examples.cpu().numpy()
+        return type(self)(
+            self.static[examples],
+            self.values[examples],
+            self.known[examples],
+            self.counts[rows[self.entry_rows()]],
+            self.observed[examples],
+            self.sparse_counts[rows],
+            self.source[rows],
+        )
+
     def numbers(self) -> list[Tensor]:
         """The tensors to which an output can be attributed."""
         return [self.static, self.values, self.known, self.counts]

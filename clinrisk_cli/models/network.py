@@ -26,7 +26,7 @@ from clinrisk_cli.models.base import (
     probabilities,
 )
 from clinrisk_cli.models.batch import Batch, Sizes
-from clinrisk_cli.models.integrated_gradients import integrated_gradients, row_owners
+from clinrisk_cli.models.integrated_gradients import Function, integrated_gradients, row_owners
 from clinrisk_cli.models.training import Training
 
 SCORING_ROWS = 1024
@@ -60,9 +60,12 @@ class Network(Training, Model):
         numbers = batch.numbers()
         entries = torch.as_tensor(batch.entry_rows(), device=batch.counts.device)
         owners = [*map(row_owners, numbers[:-1]), entries]
-        base, shares = integrated_gradients(
-            lambda between: self.network_(batch.with_numbers(between)), numbers, owners, output
-        )
+
+        def function_of(examples: Tensor) -> Function:
+            part = batch.part(examples)
+            return lambda between: self.network_(part.with_numbers(between))
+
+        base, shares = integrated_gradients(function_of, numbers, owners, output)
         return base, batch.flat(shares, self.sizes_)
 
     def fit(self, train: Rows, validation: Rows) -> Self:

@@ -48,7 +48,7 @@ class RnnLr(Network):
             origin = network.progression(blank)
             moves = [batch.static, network.progression(batch) - origin]
         base, (static, inner) = integrated_gradients(
-            lambda between: network.head((origin + between[1]).flatten(1), between[0]),
+            lambda rows: lambda moved: network.head((origin[rows] + moved[1]).flatten(1), moved[0]),
             moves,
             [row_owners(x) for x in moves],
             output,

@@ -47,7 +47,7 @@ def test_integrated_gradients_equal_the_integral():
         return (a * b + torch.tanh(40 * (c - 0.3)))[:, None]
 
     x = torch.tensor([[2.0, 3.0, 1.0], [1.0, -4.0, 0.0]]).double()
-    base, (shares,) = integrated_gradients(function, [x], [row_owners(x)], 0)
+    base, (shares,) = integrated_gradients(lambda _: function, [x], [row_owners(x)], 0)
     np.testing.assert_allclose(base, [-1, -1])
     np.testing.assert_allclose(shares, [[3, 3, 2], [-2, -2, 0]], atol=0.02)
 
