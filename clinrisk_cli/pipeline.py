@@ -16,6 +16,7 @@ from clinrisk_cli.cohort.design import Cohort, Design, Period
 from clinrisk_cli.cohort.examples import Examples, Remaining
 from clinrisk_cli.cohort.holding import check_folds
 from clinrisk_cli.data.dataset import Dataset
+from clinrisk_cli.data.quality import WARNING
 from clinrisk_cli.data.tables import Tables
 from clinrisk_cli.errors import UserError, nearest
 from clinrisk_cli.features.assembly import Prepared, build_inputs, folds_of
@@ -80,6 +81,9 @@ def read(cfg: DictConfig, run: Run) -> Tables:
     quality = tables.db.table("quality")
     run.write_csv("data_quality.csv", quality.columns, quality.fetchall())
     run.say(f"Read {run.source}.")
+    for table, check, rows, _ in quality.fetchall():
+        if check.startswith(WARNING):
+            run.say(f"{table}: {check} ({rows:,} rows)")
     return tables
 
 

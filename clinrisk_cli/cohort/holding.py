@@ -13,7 +13,7 @@ ROLES = {TRAIN: "train", VALIDATION: "validation", TEST: "test"}
 def patient_draws(tables: Tables, seed: int) -> np.ndarray:
     """A random number a patient, from the id alone, so that no other row can move it."""
     query = (
-        f"SELECT md5_number_lower('{seed}:' || patient_id) AS draw FROM patients ORDER BY patient"
+        f"SELECT md5_number('{seed}:' || patient_id)::DOUBLE AS draw FROM patients ORDER BY patient"
     )
     return tables.db.sql(query).fetchnumpy()["draw"]
 

@@ -41,7 +41,9 @@ tables:
         setting: &setting
           from_file: 'h\d+([a-z])'
           values: {b: dental, d: inpatient, e: emergency, f: outpatient, g: office, h: home_health}
-        provider_level: *setting
+        provider_level:  # dental and home care are no level of medical provider
+          from_file: 'h\d+([a-z])'
+          values: {b: null, d: inpatient, e: emergency, f: outpatient, g: office, h: null}
         surgery: {any: [surgproc, anyoper], optional: true, values: {"2": "0", "95": "0"}}
       # There are no provider ids: a setting and a specialty stand for one.
       provider_id:
