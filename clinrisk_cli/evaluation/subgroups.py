@@ -56,7 +56,7 @@ def subgroups(history: History, cohorts: dict[str, list[str]]) -> list[Grouping]
             position = np.full(len(column), names.index(UNKNOWN), dtype=np.int8)
             position[known] = inverse
             found.append(Grouping(field, tuple(names), position[examples.patient]))
-    found += _age_by_sex(found) if examples.spend else []
+    found += _age_by_sex(found) if examples.spend and not examples.classes else []
     had = conditions(history, definitions=_by_system(cohorts)).static if cohorts else {}
     return found + [
         Grouping(CONDITION, (it.label,), has.astype(np.int8) - 1) for it, has in had.items()

@@ -133,7 +133,7 @@ def _classes(
     shown = privacy.groups(patient, np.zeros_like(y), present, give_up=max)
     if not shown:
         return
-    cleared.add(name, [ALL], OF_RISKS + OF_SHARES)
+    cleared.add(name, [ALL], (*OF_RISKS, *OF_SHARES, "rank_rmse"))
     if name == BASELINE and len(shown) < len(present):
         cleared.metrics.remove((name, ALL, "brier"))  # a constant's tells the class shares
     decided = []

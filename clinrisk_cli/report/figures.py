@@ -21,9 +21,6 @@ LABELS = {
     "mean_actual": "Mean actual",
     "mean_predicted": "Mean predicted",
     "predictive_ratio": "Predicted / actual",
-    "rank_rmse": "Error of the cost percentile (RMSE)",
-    **{f"top{k}_dollars": f"Dollars caught in the top {k}%" for k in TOPS},
-    **{f"top{k}_members": f"Costliest {k}% caught in the top {k}%" for k in TOPS},
     "interval_coverage": "Within their prediction interval",
     "interval_width": "Mean width of that interval",
     "auroc": "AUROC",
@@ -39,6 +36,9 @@ LABELS = {
     "f1": "F1",
     "accuracy": "Accuracy",
     "min_sensitivity_precision": "Lesser of recall and precision, at its own threshold",
+    "rank_rmse": "Error of the cost percentile (RMSE)",
+    **{f"top{k}_dollars": f"Dollars caught in the top {k}%" for k in TOPS},
+    **{f"top{k}_members": f"Costliest {k}% caught in the top {k}%" for k in TOPS},
 }
 AMOUNTS = "mae", "mae_capped", "rmse", "mean_actual", "mean_predicted", "interval_width"
 SHARES = (

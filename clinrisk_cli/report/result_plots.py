@@ -66,7 +66,9 @@ def calibration(path: Destination, classes: list[Curves], caption: str) -> None:
 
 def decision_curve(path: Destination, classes: list[Curves], caption: str) -> None:
     with picture(path, "Decision curve; dashed: flag everyone", caption, SIZE) as ax:
-        tables = [table[table["threshold"] <= 0.9] for _, table, _ in classes]
+        tables = [
+            table[table["threshold"].le(0.9) & table["flagged"].gt(0)] for _, table, _ in classes
+        ]
         lines = [ax.plot(t["threshold"], t["net_benefit"], **_dots(t))[0] for t in tables]
         _legend(ax, classes)
         for line, table in zip(lines, tables, strict=True):

@@ -16,11 +16,18 @@ from clinrisk_cli.report.figures import LABELS, UNDEFINED, WITHHELD, Figure, per
 from clinrisk_cli.report.page import Bar, Parts, Row, Section, Table, embedded
 
 MOST_INPUTS = 15
+BANDS = *np.arange(1, 10) / 10, 0.97  # a calibration band starts at the cleared cut nearest each
+ON_DOLLARS = (
+    "Dollars are per member per month. A few very costly members can sway uncapped squared errors, "
+    "and so R², by more than the intervals show; the capped R² and the absolute error are steadier."
+)
 LEFT_OUT = " Rows that rest on few patients, or would give such rows away, are left out."
 
 
 def comparison(context: Context, title: str, metrics: Iterable[str], note: str = "") -> Table:
     figures = context.figures
+    if context.data.examples.classes:  # their thresholds tell who is caught
+        metrics = [metric for metric in metrics if not metric.endswith("_members")]
     rows: list[Row] = [
         [LABELS[metric], *(figures.text(model, ALL, metric) for model in figures.models)]
         for metric in metrics
@@ -41,7 +48,7 @@ def results(context: Context) -> Section:
         note += "has the least expected cost. A calibrated model has slope 1 and intercept 0."
         note += " All but accuracy are plain means over the classes." * (len(examples.classes) > 2)
     elif scoring.in_dollars(examples):
-        note += "Dollars are per member per month."
+        note += ON_DOLLARS
     parts: Parts = [comparison(context, "On test rows", metrics, note)]
     parts += _classes(context) if examples.classes else _numbers(context)
     return Section("Results", parts + _confusion(context))
@@ -83,7 +90,10 @@ def _classes(context: Context) -> Parts:
     drawn = []
     for k, cuts in context.cleared.cuts.items():
         one = scoring.against(rows, predictions, examples, k)
-        bands = cuts if context.privacy.on else curves.deciles(one.risk)
+        wanted = np.quantile(one.risk, BANDS)
+        bands = (
+            np.unique(cuts[np.abs(cuts[:, None] - wanted).argmin(axis=0)]) if len(cuts) else cuts
+        )
         tables = curves.threshold_table(one, cuts), curves.calibration_table(one, bands, draws)
         drawn.append(result_plots.Curves(examples.classes[k], *tables))
     if not drawn:
@@ -108,7 +118,7 @@ def _classes(context: Context) -> Parts:
 def _thresholds(drawn: list[result_plots.Curves], private: bool, several: bool) -> Table:
     rows = []
     for name, table, _ in drawn:
-        divides = table["flagged_share"].between(0, 1, inclusive="neither")
+        divides = table["flagged_share"].between(0, 0.9, inclusive="right")
         table = table[table["threshold"].isin(curves.THRESHOLDS) & divides]
         table = table.drop_duplicates("flagged", keep="last")
         if len(table) > (most := 4 if several else 10):
@@ -145,7 +155,7 @@ def _confusion(context: Context) -> Parts:
         for name, row in zip(names, counts.to_numpy().tolist(), strict=True)
     ]
     note = "The folds are added up." * (len(context.data.folds) > 1)
-    return [Table("Test examples, by predicted class", ["Actual", *names], rows, note)]
+    return [Table("Test examples, actual against predicted", ["Actual", *names], rows, note)]
 
 
 def subgroups(context: Context) -> Section:
@@ -170,6 +180,7 @@ def subgroups(context: Context) -> Section:
                 rows.append([value, size, *_row(context, group, metrics)])
     header = ["Group", "Examples", *(LABELS[metric] for metric in metrics)]
     note = "metrics.csv has every metric of every group." + LEFT_OUT * context.privacy.on
+    note += " Figures are means over the classes that a group has." * (len(examples.classes) > 2)
     lead = (
         "A model can do well overall and badly for a group. Among many groups, a few will stand "
         "out by chance."

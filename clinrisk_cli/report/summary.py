@@ -3,6 +3,7 @@
 import numpy as np
 
 from clinrisk_cli.cohort.holding import TEST, TRAIN
+from clinrisk_cli.data.quality import WARNING
 from clinrisk_cli.evaluation.metrics import ALL, DIFFERENCE
 from clinrisk_cli.evaluation.scoring import BASELINE, in_dollars
 from clinrisk_cli.report.context import Context
@@ -10,7 +11,7 @@ from clinrisk_cli.report.disclosure import class_names, common_inputs
 from clinrisk_cli.report.figures import LABELS, WITHHELD
 from clinrisk_cli.report.page import Parts, Section
 from clinrisk_cli.report.privacy import STEP
-from clinrisk_cli.report.result_sections import comparison
+from clinrisk_cli.report.result_sections import ON_DOLLARS, comparison
 
 HEADLINE = (
     *("r2", "r2_capped", "mae", "predictive_ratio", "auroc", "auprc", "brier"),
@@ -74,6 +75,9 @@ def summary(context: Context, notes: list[str]) -> Section:
             "Cost is not need. People with less access to care cost less when they are as ill, so "
             "a list ranked by cost passes them over, however well it predicts their cost."
         )
+    checks = context.data.tables.db.sql('SELECT "check" FROM quality').fetchall()
+    if any(check.startswith(WARNING) for (check,) in checks):
+        parts.append("Reading the data raised warnings: see Data quality.")
     if lacking := context.run.manifest.get("left_out"):
         notes = [*notes, f"Left out, as the data lack them: {'; '.join(lacking)}."]
     return Section("Summary", [*parts, *notes])
@@ -155,8 +159,8 @@ def _verdict(context: Context) -> str:
 
 def _key(context: Context) -> str:
     key = "In brackets: 95% intervals." * bool(context.config["report"]["resamples"])
-    key += " Dollars are per member per month." * in_dollars(context.data.examples)
+    key += f" {ON_DOLLARS}" * in_dollars(context.data.examples)
     return key + context.privacy.on * (
         f" To protect patients, every count here is rounded down to a multiple of {STEP}, "
-        "and figures that rest on few patients are withheld."
+        "totals of dollars keep three digits, and figures that rest on few patients are withheld."
     )

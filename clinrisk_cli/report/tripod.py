@@ -18,7 +18,7 @@ FOR_AUTHORS = (
 
 def checklist(context: Context) -> Section:
     config, predictor, examples = context.config, context.fitted.predictor, context.data.examples
-    options, columns = config["options"], predictor.columns
+    options = config["options"]
     trained = (context.data.folds[-1].roles == TRAIN).any()
     fields = dict.fromkeys(g.title.lower() for g in context.groupings if g.field != AGE_SEX)
     resamples = config["report"]["resamples"]
@@ -29,7 +29,7 @@ def checklist(context: Context) -> Section:
     else:
         imbalance, output = "Does not apply to a number.", "A number on the outcome's scale."
     source, version = context.run.source, context.run.manifest["versions"]["clinrisk"]
-    inputs = f"The set '{options['features']}', reaching back to {columns.steps[0]}."
+    inputs = f"The set '{options['features']}'; the run's model folder lists each input."
     inputs += " It uses only what was known at the index time." * (config["protocol"] != "paper")
     missing = f"Filled by '{options['imputer']}', fitted on training rows."
     split = f"Split: {options['split']}. " * bool(trained) + summary.separation(context)

@@ -87,7 +87,7 @@ def test_every_count_is_rounded(run):
     cells = [cell for row in table(run, "Who is left after each rule") for cell in row[1:3]]
     cells += [row[2] for row in table(run, "What became of the rows")]
     cells += [row[1] for row in table(run, "The model, by subgroup")]
-    for caption in ("Patient characteristics", "Test examples, by predicted class"):
+    for caption in ("Patient characteristics", "Test examples, actual against predicted"):
         cells += [cell.split()[0] for row in table(run, caption) for cell in row[1:]]
     assert "<20" in cells
     assert all(cell == "<20" or int(cell.replace(",", "")) % 20 == 0 for cell in cells)
