@@ -1,5 +1,6 @@
 """The studies on public data, against answers that were worked out elsewhere."""
 
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -67,3 +68,20 @@ def test_readmission_example(work, public_data):
     assert examples.groupby("patient_id")["split"].nunique().max() == 1
     assert examples["patient_id"].duplicated().any()
     assert 0.05 < examples["y"].mean() < 0.2
+
+
+def test_chronic_risk_reads_public_dispensing(work, public_data, tmp_path, capsys):
+    study = ["study=chronic_risk", "dataset=adherer", f"dataset.path={tmp_path}"]
+    file = shutil.copy(public_data / "adherer/durcomp.dispensing.csv", tmp_path)
+    assert "labels table" in work.refuse(capsys, "prepare", *study)
+    rows = [
+        (n, f"{year}-12-31", 5192 if n % 2 else 5424) for n in range(1, 17) for year in (2056, 2057)
+    ]
+    pd.DataFrame(rows, columns=["patient_id", "index_time", "label"]).to_csv(
+        tmp_path / "labels.csv"
+    )
+    examples, _ = work.examples(*study)
+    fills = pd.read_csv(file).query("'2057-10-01' <= `DATE.DISP` < '2058'")
+    expected = set(zip(fills["ID"].astype(str), "atc:" + fills["ATC.CODE"] + "@1", strict=True))
+    december = examples.droplevel(1).filter(regex="^atc:.*@1$").stack()
+    assert set(december[december > 0].index) == expected

@@ -106,6 +106,12 @@ def _open_years(
     levels = " ".join(
         f"WHEN {fit} THEN {str(g['crg'])[0]}" for fit, g in zip(fits, groups, strict=True)
     )
+    if not has_rows(tables, "code_groups WHERE kind = 'diagnosis'"):
+        raise UserError("Risk groups need CRG codes in a labels table, or else diagnoses.")
+    spans = "coverage"
+    if not has_rows(tables, spans):
+        spans = """(SELECT patient, min(time) AS start_date, max(time) AS end_date
+                    FROM events GROUP BY ALL)"""
     diagnosed = with_codes(tables, list(conditions.values()), "risk_codes")
     return f"""
         SELECT patient, year, {first_case(dict(zip(names, fits, strict=True)))} AS risk_group,
@@ -113,7 +119,7 @@ def _open_years(
         FROM (
             SELECT patient, year, list(matched) FILTER (since <= year) AS had
             FROM (SELECT DISTINCT unnest(range(year(start_date), year(end_date) + 1)) AS year,
-                         patient FROM coverage)
+                         patient FROM {spans})
             LEFT JOIN (SELECT patient, matched, year(min(time)) AS since FROM {diagnosed}
                        WHERE superseded_at IS NULL GROUP BY ALL) USING (patient)
             WHERE make_date(year, 12, 31) <= {literal(tables.data_end)}::DATE

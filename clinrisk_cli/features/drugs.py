@@ -24,8 +24,7 @@ def drug_vectors(
         raise UserError("The drug window must be 1 or more; decay needs rates above 0 and `other`.")
     drugs = f"""(
         SELECT * EXCLUDE (name, label), if(system = 'atc', 'atc:' || code, name) AS name,
-               if(system = 'atc' AND name <> 'atc:' || code, code || ' (' || label || ')', label)
-                   AS label
+               if(system = 'atc' AND name <> 'atc:' || code, 'ATC ' || code, label) AS label
         FROM coded_events JOIN code_groups USING (code_group)
         WHERE list_contains({literals(kinds)}, kind)
     )"""

@@ -13,3 +13,6 @@ tables:
       setting: {value: pharmacy}
     codes:
       atc: ATC.CODE
+  labels:  # the package has none, but yours can lie beside its file
+    optional: true
+    columns: {patient_id: patient_id, index_time: index_time, label: label}

@@ -43,8 +43,7 @@ tables:
           snf: inpatient
           hospice: inpatient
     codes:
-      # A visit without a reason, such as a check-up, is described by its own code.
-      condition: {any: [reasoncode, code]}
+      condition: REASONCODE  # not the encounter's own code, which all but names its class
   conditions:
     optional: true
     columns: &fact {patient_id: PATIENT, visit_id: ENCOUNTER, time: START}

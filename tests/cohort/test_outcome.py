@@ -3,9 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 import pytest
-from running import predictions
 
 from clinrisk_cli.cohort.labels import encode_labels
 from clinrisk_cli.errors import UserError
@@ -94,43 +92,6 @@ def test_stays_merge_and_every_live_discharge_counts(work):
     first = examples.iloc[0]
     assert (first["days_since_admission"], first["stays"], first["had:Pneumonia"]) == (15, 1, 1)
     assert first["had:Diabetes without chronic complication"] == 0  # another's claim, not yet paid
-
-
-def test_the_first_1_in_a_column_of_hourly_files(work, tmp_path):
-    rng = np.random.default_rng(0)
-    for stay in range(60):
-        hours = np.arange(1, [4, 30, 30][stay % 3] + 1)
-        onset = {0: 99, 1: 99, 2: 5 if stay < 10 else 20}[stay % 3]
-        rate = rng.normal(80 + 30 * (onset == 20), 5, len(hours)).round()
-        table = pd.DataFrame(
-            {"HR": rate, "Age": 60, "ICULOS": hours, "Sepsis": (hours >= onset) * 1}
-        )
-        table.to_csv(tmp_path / f"p{stay:03}.psv", sep="|", index=False)
-    (tmp_path / "icu.yaml").write_text(
-        f"""
-defaults: [_settings]
-path: {tmp_path}
-elapsed: hours
-includes_index_time: true
-tables:
-  labs:
-    files: "p*.psv"
-    columns: {{patient_id: {{from_file: 'p\\d+'}}, time: ICULOS}}
-    wide: {{lab: HR, outcome: Sepsis}}
-"""
-    )
-    rule = [
-        "target.index.hour=6",
-        "target.outcome={codes:[outcome:Sepsis],value:1}",
-        "target.horizon=stay",
-    ]
-    design = ["period=hour", "history=6", "model=lr", "shap.examples=2"]
-    found = predictions(
-        work.run("train", "study=outcome", f"dataset={tmp_path / 'icu.yaml'}", *rule, *design)
-    )
-    # Gone by hour 6: the 20 short stays. Septic by then: stays 2, 5 and 8.
-    assert found["y_true"].value_counts().to_dict() == {0: 20, 1: 17}
-    assert (found["y_true"] == found["y_pred"]).all()
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,4 @@
+# @package _global_
+# It gives no ages.
+defaults:
+  - override /cohort: everyone
