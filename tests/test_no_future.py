@@ -16,6 +16,9 @@ STUDIES = {
     "drugs": ["study=chronic_risk", "history=12"],
     "visits": ["study=hospital_choice"],
 }
+STUDIES |= {
+    f"rich {name}": [*STUDIES[name], "features=rich"] for name in ("cost", "outcome", "visits")
+}
 
 
 def another_future(plan, time, seed):
@@ -61,7 +64,7 @@ def test_inputs_ignore_what_is_known_later(work, study, seed, time):
     other = another_future(plan, time, seed)
     before, after = (inputs_of(work, p, STUDIES[study]) for p in (plan, other))
     assert differing(before, after) > 0  # the later examples do see the change
-    if study == "visits":  # a visit's own fields are inputs by design, though it is paid later
+    if "visits" in study:  # a visit's own fields are inputs by design, though it is paid later
         own = [frame.filter(regex="^ccs:|surgery|emergency") for frame in (before, after)]
         before = before.loc[own[0].reset_index().merge(own[1].reset_index()).set_index(KEY).index]
     assert differing(before.query("index_time <= @time"), after) == 0

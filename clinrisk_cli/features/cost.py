@@ -15,7 +15,7 @@ def past_cost(history: History, *, scale: str, detail: bool) -> Block:
     A period without coverage is unknown, not free.
     """
     length, count = history.design.period.months, len(history.examples)
-    cents, covered = _by_month(history)
+    cents, covered = cost_by_month(history)
     pmpm = member.pmpm(cents.sum(axis=2) / 100, covered.sum(axis=2))
     # Percentiles rank everyone who could be scored: who stays to get a label is not yet known.
     target = [on_scale(step, scale, history.population.index_time) for step in pmpm.T]
@@ -36,7 +36,7 @@ def past_cost(history: History, *, scale: str, detail: bool) -> Block:
     return Block(values=values, observed=months > 0)
 
 
-def _by_month(history: History) -> tuple[np.ndarray, np.ndarray]:
+def cost_by_month(history: History) -> tuple[np.ndarray, np.ndarray]:
     """Cents paid, and whether covered, each as population x steps x months of a step."""
     patient, index_time = history.population
     design = history.design

@@ -24,7 +24,7 @@ class Results(NamedTuple):
 
 def lab_results(history: History, *, summaries: bool, sub_windows: int = 4) -> Block:
     """Each step's mean of each lab, NaN where it was not measured, and perhaps `summaries`."""
-    labs, results = _results(history)
+    labs, results = measured_results(history)
     examples, steps = len(history.examples), history.steps
     if (cells := examples * len(labs) * (steps + 20 * summaries)) > MAX_CELLS:
         raise UserError(
@@ -54,7 +54,7 @@ def lab_results(history: History, *, summaries: bool, sub_windows: int = 4) -> B
     return block
 
 
-def _results(history: History) -> tuple[list[Feature], Results]:
+def measured_results(history: History) -> tuple[list[Feature], Results]:
     measured = """(FROM coded_events JOIN code_groups USING (code_group)
                    WHERE kind = 'lab' AND value IS NOT NULL)"""
     example, group, step, hours_ago, value = history.fetch(

@@ -2,6 +2,8 @@
 sets:
   paper: [labs, patient_fields, stays, conditions]
   standard: [labs_and_summaries, patient_fields, stays, conditions, codes, settings]
+  rich:
+    [labs_and_summaries, patient_fields, stays, conditions, codes, settings, lab_course, use, groups]
 
 blocks:
   labs:
@@ -72,6 +74,16 @@ blocks:
         icd10: "I850 I859 I864 I982 K704 K711 K721 K729 K765-K767"
       Metastatic solid tumour: {icd9: "196-199", icd10: "C77-C80"}
       AIDS or HIV: {icd9: "042-044", icd10: "B20-B22 B24"}
+  lab_course:
+    _target_: clinrisk_cli.features.lab_course.lab_course
+  use:
+    _target_: clinrisk_cli.features.use.use_by_setting
+    cost: false  # a stay's claims are inputs at discharge, before their amounts are known
+    recent_days: 92
+  groups:
+    _target_: clinrisk_cli.features.use.distinct_groups
+    kinds: [diagnosis, procedure, drug, other]
+    recent_days: ${..use.recent_days}
 
 selection:
   _target_: clinrisk_cli.features.selection.by_frequency

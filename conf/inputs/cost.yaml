@@ -3,6 +3,7 @@ sets:
   cost_only: [past_target]
   paper: [past_target, demographics, codes]
   standard: [past_cost, patient_fields, all_codes, settings]
+  rich: [past_cost, patient_fields, all_codes, settings, cost_pattern, use, groups]
 
 blocks:
   past_target:
@@ -26,6 +27,17 @@ blocks:
     kinds: [diagnosis, procedure, drug, other]
   settings:
     _target_: clinrisk_cli.features.codes.setting_counts
+  cost_pattern:
+    _target_: clinrisk_cli.features.spending.cost_pattern
+    recent: [1, 2, 3, 6]  # months
+  use:
+    _target_: clinrisk_cli.features.use.use_by_setting
+    cost: true
+    recent_days: 92  # the longest quarter
+  groups:
+    _target_: clinrisk_cli.features.use.distinct_groups
+    kinds: [diagnosis, procedure, drug, other]
+    recent_days: ${..use.recent_days}
 
 selection:
   _target_: clinrisk_cli.features.selection.by_frequency

@@ -3,6 +3,7 @@ sets:
   age_only: [age]
   paper: [drugs, age]
   standard: [drugs, patient_fields]
+  rich: [drugs, patient_fields]
 
 blocks:
   drugs:

@@ -2,6 +2,7 @@
 sets:
   paper: [demographics, diseases, continuity, visit]
   standard: [patient_fields, diseases, continuity, visit, level_shares, main_diagnosis]
+  rich: [patient_fields, diseases, continuity, visit, level_shares, main_diagnosis, earlier_visits]
 
 blocks:
   demographics:
@@ -23,6 +24,8 @@ blocks:
     _target_: clinrisk_cli.features.continuity.level_shares
   main_diagnosis:
     _target_: clinrisk_cli.features.visits.main_diagnosis
+  earlier_visits:
+    _target_: clinrisk_cli.features.earlier_visits.earlier_visits
 
 selection:
   _target_: clinrisk_cli.features.selection.by_frequency
