@@ -7,6 +7,7 @@ import numpy as np
 from clinrisk_cli.cohort.design import Design
 from clinrisk_cli.cohort.examples import Examples
 from clinrisk_cli.cohort.funnel import ALIVE, narrow
+from clinrisk_cli.cohort.shards import IN_SHARD, create_by_shard
 from clinrisk_cli.data.sql import one_row
 from clinrisk_cli.data.tables import Tables
 from clinrisk_cli.errors import UserError
@@ -16,7 +17,7 @@ MAX_LEVELS = 20
 
 
 def visit_examples(tables: Tables, design: Design) -> Examples:
-    """Leaves `visits` in the database. An example's field `visit` is its row there."""
+    """Leaves `visits` in the database. The field `visit` numbers a patient's rows there."""
     levels = _create_visits(tables)
     rules = {
         "is a visit": "true",
@@ -79,23 +80,25 @@ def _create_visits(tables: Tables) -> list[str]:
                    "at"::TINYINT AS level, region, physician_density
             FROM providers JOIN levels USING (level)"""
     )
-    db.execute(
-        f"""CREATE OR REPLACE TEMP TABLE visits AS
-            SELECT (row_number() OVER (ORDER BY patient, first.time, first.site, known_at,
-                                                main, claim.visit))::INTEGER AS visit,
+    create_by_shard(
+        tables,
+        "visits",
+        f"""SELECT (row_number() OVER (PARTITION BY patient ORDER BY first.time, first.site,
+                                       known_at, main, claim.visit))::INTEGER AS visit,
                    patient, first.time, known_at, first.site, first.level, {", ".join(FLAGS)},
                    if(main.known_at <= known_at, main.code_group, NULL) AS diagnosis
             FROM (
                 SELECT {key}, min(known_at) AS known_at, {flags},
                        min({{'known_at': known_at, 'time': time, 'site': site, 'level': level}})
                            AS first
-                FROM events LEFT JOIN sites USING (provider) WHERE {lines} GROUP BY ALL
+                FROM events LEFT JOIN sites USING (provider)
+                WHERE {IN_SHARD} AND {lines} GROUP BY ALL
             ) claim
             LEFT JOIN (
                 SELECT {key}, min({{'known_at': known_at, 'code_group': code_group}}) AS main
                 FROM coded_events JOIN code_groups USING (code_group)
-                WHERE sign > 0 AND kind = 'diagnosis' AND position = 1 GROUP BY ALL
+                WHERE {IN_SHARD} AND sign > 0 AND kind = 'diagnosis' AND position = 1 GROUP BY ALL
             ) coded(member) ON member = patient AND (coded.visit, coded.moment, coded.place)
-                               IS NOT DISTINCT FROM (claim.visit, claim.moment, claim.place)"""
+                               IS NOT DISTINCT FROM (claim.visit, claim.moment, claim.place)""",
     )
     return [level for (level,) in levels]

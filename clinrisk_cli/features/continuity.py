@@ -3,6 +3,8 @@
 Each table built here is a timeline: a row holds the state from its `known_at` until the next.
 """
 
+from clinrisk_cli.cohort.shards import IN_SHARD, create_by_shard
+from clinrisk_cli.data.tables import Tables
 from clinrisk_cli.features.history import Block, History
 from clinrisk_cli.features.inputs import Feature
 
@@ -18,9 +20,9 @@ LABELS = {
     "dir": "Share of visits with this main diagnosis (DIR)",
 }
 
-ORDERED = """
+ORDERED = f"""
     SELECT *, (row_number() OVER (PARTITION BY patient ORDER BY known_at, visit))::INTEGER AS n
-    FROM visits WHERE site IS NOT NULL"""
+    FROM visits WHERE {IN_SHARD} AND site IS NOT NULL"""
 
 # A visit joins the chain between its nearest known neighbours in time. For most that is the end,
 # so only the visits that became known late have to search for theirs.
@@ -76,13 +78,14 @@ def continuity(history: History, *, hindsight: bool) -> Block:
     the one that was chosen. Both give the label away.
     """
     db = history.tables.db
-    db.execute(f"CREATE OR REPLACE TEMP TABLE continuity AS {CONTINUITY}")
+    create_by_shard(history.tables, "continuity", CONTINUITY)
     rows = history.latest(history.index_visits(), "continuity", "patient", hindsight=hindsight)
     rows = (
         f"""(SELECT * EXCLUDE (site), {"site" if hindsight else "most_used"} AS site FROM {rows})"""
     )
     for votes, choice in (("mfpc", "most_used"), ("lfpc", "least_used")):
-        rows = history.latest(rows, _votes(choice, votes), "site", hindsight=hindsight)
+        _count_votes(history.tables, choice, votes)
+        rows = history.latest(rows, f"{votes}_votes", "site", hindsight=hindsight)
     by_diagnosis = """(
         SELECT patient, diagnosis, known_at,
                sum(count(*)) OVER (PARTITION BY patient, diagnosis ORDER BY known_at) AS same
@@ -120,18 +123,22 @@ def level_shares(history: History) -> Block:
     return Block(dict(zip(features, found, strict=True)))
 
 
-def _votes(choice: str, name: str) -> str:
-    """Each provider's running count of the patients whose `choice` it is."""
-    return f"""(
-        SELECT site, known_at, sum(sum(change)) OVER (PARTITION BY site ORDER BY known_at) AS {name}
-        FROM (
+def _count_votes(tables: Tables, choice: str, name: str) -> None:
+    """Create each provider's running count of the patients whose `choice` it is."""
+    changes = f"""
+        SELECT site, known_at, sum(change)::INTEGER AS change FROM (
             SELECT known_at, unnest([{choice}, former]) AS site, unnest([1, -1]) AS change
             FROM (SELECT *, lag({choice}) OVER (PARTITION BY patient ORDER BY known_at) AS former
-                  FROM continuity)
+                  FROM continuity WHERE {IN_SHARD})
             WHERE {choice} IS DISTINCT FROM former
-        )
-        GROUP BY site, known_at
-    )"""
+        ) GROUP BY ALL"""
+    create_by_shard(tables, "changes", changes)
+    tables.db.execute(
+        f"""CREATE OR REPLACE TEMP TABLE {name}_votes AS
+            SELECT site, known_at,
+                   (sum(sum(change)) OVER (PARTITION BY site ORDER BY known_at))::INTEGER AS {name}
+            FROM changes GROUP BY site, known_at"""
+    )
 
 
 def _density(history: History, hindsight: bool) -> str:

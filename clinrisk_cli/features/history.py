@@ -8,6 +8,7 @@ from scipy import sparse
 from clinrisk_cli.cohort.design import HOURS, Design, Period
 from clinrisk_cli.cohort.examples import Examples
 from clinrisk_cli.cohort.members import month_sql
+from clinrisk_cli.cohort.shards import IN_SHARD, shards
 from clinrisk_cli.cohort.visits import FLAGS
 from clinrisk_cli.data.tables import Tables
 from clinrisk_cli.features.inputs import Feature
@@ -98,27 +99,29 @@ class History:
         `hindsight` takes the very last instead: a leak, which one published set-up has.
         """
         cut = "TIMESTAMP '9999-12-31'" if hindsight else "index_time"
+        shard = IN_SHARD if "patient" in keys else "true"
         return f"""(
             SELECT * EXCLUDE (cut)
             FROM (SELECT *, {cut} AS cut FROM {rows})
             ASOF LEFT JOIN (SELECT * EXCLUDE (known_at), known_at + INTERVAL 1 MICROSECOND AS cut
-                            FROM {timeline}) USING ({keys}, cut)
+                            FROM {timeline} WHERE {shard}) USING ({keys}, cut)
         )"""
 
     def index_visits(self) -> str:
-        """SQL for each example with the fields of its own visit, but not the label."""
+        """SQL for one shard's examples with the fields of their own visits, but not the label."""
         return f"""(SELECT example_id, patient, index_time, site, diagnosis, {", ".join(FLAGS)}
                     FROM population JOIN visits USING (visit, patient)
-                    WHERE example_id < {len(self.examples)})"""
+                    WHERE {IN_SHARD} AND example_id < {len(self.examples)})"""
 
-    def by_example(self, rows: str, columns: list[str]) -> list[np.ndarray]:
-        """These `columns` of SQL `rows` that hold every example once, with NaN for NULL."""
-        numbers = ", ".join(
-            f"coalesce(({c})::FLOAT, 'nan') AS c{at}" for at, c in enumerate(columns)
-        )
-        example, *found = self.fetch(f"SELECT example_id, {numbers} FROM {rows}")
-        order = np.argsort(example)
-        return [column[order] for column in found]
+    def by_example(self, rows: str, columns: list[str]) -> np.ndarray:
+        """Columns x examples, NaN for NULL, from `rows` that build on `index_visits`."""
+        numbers = (f"coalesce(({sql})::FLOAT, 'nan') AS c{at}" for at, sql in enumerate(columns))
+        query = f"SELECT example_id, {', '.join(numbers)} FROM {rows}"
+        table = np.empty((len(columns), len(self.examples)), dtype=np.float32)
+        for _ in shards(self.tables):
+            example, *found = self.fetch(query)
+            table[:, example] = found
+        return table
 
     def code_groups(self) -> list[Feature]:
         groups = self.tables.db.sql("SELECT name, label FROM code_groups ORDER BY code_group")

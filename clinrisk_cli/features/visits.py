@@ -23,11 +23,10 @@ def visit_fields(history: History, *, flags: list[str], country: str | None) -> 
 
 def main_diagnosis(history: History) -> Block:
     """The group of the visit's own main diagnosis."""
-    example, group = history.fetch(
-        f"SELECT example_id, diagnosis FROM {history.index_visits()} WHERE diagnosis IS NOT NULL"
-    )
+    [own] = history.by_example(history.index_visits(), ["diagnosis"])
+    example = np.flatnonzero(~np.isnan(own)).astype(np.int32)
     groups = history.code_groups()
-    cells = example, np.full_like(example, history.steps - 1), group
+    cells = example, np.full_like(example, history.steps - 1), own[example].astype(np.int32)
     shape = len(history.examples), history.steps, len(groups)
     counts = sparse.coo_array((np.ones(len(example), dtype=np.float32), cells), shape)
     return Block(counted=groups, counts=counts, last_step="this visit")

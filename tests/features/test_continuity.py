@@ -94,3 +94,10 @@ def test_predict_refuses_the_published_set_up(work, capsys):
         "train", "study=hospital_choice", "protocol=paper", "model=lr", "shap.examples=2", *data
     )
     assert "protocol=paper" in work.refuse(capsys, "predict", f"run={run}")
+
+
+def test_shards_of_patients_give_the_same_inputs(work, monkeypatch):
+    study = ["study=hospital_choice", *work.write(**random_plan(4)), *SPAN]
+    whole, _ = work.examples(*study)
+    monkeypatch.setattr("clinrisk_cli.cohort.shards.EVENTS", 1500)
+    assert work.examples(*study)[0].equals(whole)
