@@ -39,6 +39,9 @@ NonNegative = Annotated[float, _number("a number of 0 or more", lambda x: x >= 0
 BelowOne = Annotated[float, _number("a number from 0 to below 1", lambda x: 0 <= x < 1)]
 Share = Annotated[float, _number("a number above 0 and at most 1", lambda x: 0 < x <= 1)]
 Flag = Annotated[bool, Rule("true or false", lambda x: type(x) is bool)]
+FlagOrNull = Annotated[
+    bool | None, Rule("true, false or null", lambda x: x is None or type(x) is bool)
+]
 
 
 def check_settings(model: object) -> None:

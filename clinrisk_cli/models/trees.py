@@ -17,7 +17,7 @@ from clinrisk_cli.models.base import (
 )
 from clinrisk_cli.models.settings import (
     Count,
-    Flag,
+    FlagOrNull,
     NonNegative,
     Several,
     Share,
@@ -25,6 +25,7 @@ from clinrisk_cli.models.settings import (
 from clinrisk_cli.models.tree_contributions import gain_shares, tree_shap
 
 FEWEST_COLUMNS = 10  # a draw holds at least this many, so that a narrow table loses no interactions
+MANY_MEASURED = 100  # columns
 
 
 @dataclass(kw_only=True, eq=False)
@@ -38,7 +39,7 @@ class Trees(Model):
     l2: NonNegative
     row_share: Share
     column_share: Share
-    extra_trees: Flag
+    extra_trees: FlagOrNull
     bins: Several
     contributions: Literal["shap", "gain"]
 
@@ -48,6 +49,8 @@ class Trees(Model):
         # Drawing columns once a tree saves most of the work on dense inputs. On sparse ones it
         # makes LightGBM copy them for every tree, and drawing once a split is three times faster.
         draw = "feature_fraction_bynode" if counted > dense else "feature_fraction"
+        # Many related measurements, such as lab summaries, offer many thresholds to overfit.
+        measured = dense > max(counted, MANY_MEASURED)
         return {
             "objective": {0: "regression", 2: "binary"}.get(self.classes, "multiclass"),
             "num_class": self.outputs,
@@ -57,7 +60,7 @@ class Trees(Model):
             "bagging_fraction": self.row_share,
             "bagging_freq": 1,
             draw: np.clip(FEWEST_COLUMNS / max(counted + dense, 1), self.column_share, 1),
-            "extra_trees": self.extra_trees,
+            "extra_trees": measured if self.extra_trees is None else self.extra_trees,
             "max_bin": self.bins,
             "seed": self.seed,
             "deterministic": True,

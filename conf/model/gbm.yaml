@@ -1,7 +1,7 @@
 # Gradient-boosted trees (LightGBM).
 _target_: clinrisk_cli.models.gbm.GradientBoosting
 trees: 1000 # at most
-patience: 40 # trees without a better held-out loss before stopping
+patience: 60 # trees without a better held-out loss before stopping
 
 # The grid. One rate and one depth skip the search.
 learning_rates: [0.03, 0.06]
@@ -14,6 +14,6 @@ leaf_rows: 30 # at least; fewer when there are under 20 times as many training r
 l2: 10.0
 row_share: 0.8 # of the rows, a tree
 column_share: 0.2 # of the columns, a tree (a split, where most are counts); at least 10 columns
-extra_trees: false # true tries one random threshold a column, which smooths the model
+extra_trees: null # true tries one random threshold a column; null: where over 100 columns, and most, are not counts
 bins: 63
 contributions: shap # shap (TreeSHAP), or gain (each leaf's value shared among its splits by gain)
