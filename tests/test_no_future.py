@@ -17,7 +17,9 @@ STUDIES = {
     "visits": ["study=hospital_choice"],
 }
 STUDIES |= {
-    f"rich {name}": [*STUDIES[name], "features=rich"] for name in ("cost", "outcome", "visits")
+    "rich cost": ["study=medicaid_pmpm", "features=rich", "period=half", "history=2"],
+    "rich outcome": [*STUDIES["outcome"], "features=rich"],
+    "rich visits": [*STUDIES["visits"], "features=rich"],
 }
 
 

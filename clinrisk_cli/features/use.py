@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy import sparse
 
 from clinrisk_cli.cohort.members import is_cost
 from clinrisk_cli.data.sql import literals
@@ -69,6 +70,24 @@ def distinct_groups(history: History, *, kinds: list[str], recent_days: int) -> 
         new = Feature("new", f"New {{}} groups, {windows['recent'][0]}", 0)
         measures[new] = f"count_if(first_ago <= {recent_days})"
     return _by_kind(history, "groups", by_group, measures, str)
+
+
+def recent_codes(history: History, *, recent_days: int) -> Block:
+    """Counts of code groups in the last `recent_days`, where a step is too long to show them."""
+    if span_hours(history) / history.steps <= 24 * recent_days:
+        return Block()
+    example, group, count = history.fetch(
+        f"""SELECT example_id, code_group, sum(sign)::FLOAT AS lines
+            FROM {history.known("coded_events")} WHERE {DAYS_AGO} <= {recent_days}
+            GROUP BY ALL HAVING lines > 0"""
+    )
+    features = [
+        Feature(f"recent:{name}", f"{label} (last {recent_days} days only)")
+        for name, label, _ in history.code_groups()
+    ]
+    cells = example, np.full_like(example, history.steps - 1), group
+    shape = len(history.examples), history.steps, len(features)
+    return Block(counted=features, counts=sparse.coo_array((count, cells), shape))
 
 
 def _windows(history: History, recent_days: int) -> dict[str, tuple[str, str]]:

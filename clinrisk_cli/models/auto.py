@@ -19,6 +19,7 @@ from clinrisk_cli.models.base import (
 )
 from clinrisk_cli.models.linear import log_loss, targets
 from clinrisk_cli.models.members import Booster, Ridge, held_folds
+from clinrisk_cli.models.ratios import choose_pairs, with_ratios, without_ratios
 from clinrisk_cli.models.settings import Count, Positive, Several, Whole
 from clinrisk_cli.models.totals import with_totals, without_totals
 from clinrisk_cli.progress import track
@@ -51,9 +52,9 @@ class Auto(Model):
         self.check(train)
         needs_validation(validation)
         self.heavy_ = not self.classes and _is_heavy(train) and bool(validation.y.min() >= 0)
-        origin, unit = self._scale(train)
+        self.pairs_, (origin, unit) = choose_pairs(train.inputs), self._scale(train)
         train, validation = (
-            Rows(with_totals(inputs), (y - origin) / unit, mean_one(weight), patient)
+            Rows(self._widened(inputs), (y - origin) / unit, mean_one(weight), patient)
             for inputs, y, weight, patient in (train, validation)
         )
         held = held_folds(train, self.folds, self.held_rows - len(validation.y), self.seed)
@@ -74,6 +75,9 @@ class Auto(Model):
             },
         }
         return self
+
+    def _widened(self, inputs: Inputs) -> Inputs:
+        return with_totals(with_ratios(inputs, self.pairs_))
 
     def _scale(self, train: Rows) -> tuple[float, float]:
         """An origin and a unit for the labels, so that their own change no penalty."""
@@ -140,13 +144,13 @@ class Auto(Model):
         return np.split(weights, np.cumsum([len(form.start) for form in forms[:-1]])), intercept
 
     def decision_function(self, inputs: Inputs) -> np.ndarray:
-        total, wide = np.tile(self.intercept_, (len(inputs), 1)), with_totals(inputs)
+        total, wide = np.tile(self.intercept_, (len(inputs), 1)), self._widened(inputs)
         for name, (model, form) in self.members_.items():
             total += form.curve(model.decision_function(wide), self.weights_[name])
         return total
 
     def explain(self, inputs: Inputs) -> list[Contributions]:
-        wide = with_totals(inputs)
+        wide = with_totals(related := with_ratios(inputs, self.pairs_))
         bases = np.tile(self.intercept_[:, None], len(inputs))
         values = [sparse.csr_array(wide.flat().shape)] * self.outputs
         for name, (model, form) in self.members_.items():
@@ -155,7 +159,9 @@ class Auto(Model):
                 bases[output] += base
                 values[output] = values[output] + shares
         return [
-            Contributions(base, without_totals(shares, inputs))
+            Contributions(
+                base, without_ratios(without_totals(shares, related), inputs, self.pairs_)
+            )
             for base, shares in zip(bases, values, strict=True)
         ]
 
@@ -163,7 +169,11 @@ class Auto(Model):
         return self.summary_
 
     def state(self) -> State:
-        state = {"heavy": np.array([self.heavy_]), "intercept": self.intercept_}
+        state = {
+            "heavy": np.array([self.heavy_]),
+            "intercept": self.intercept_,
+            "pairs": self.pairs_,
+        }
         for name, (model, _) in self.members_.items():
             own = model.state() | {"weights": self.weights_[name]}
             state |= {f"{name}/{key}": array for key, array in own.items()}
@@ -171,7 +181,7 @@ class Auto(Model):
 
     def restore(self, state: State) -> Self:
         self.heavy_, self.intercept_ = bool(state["heavy"][0]), state["intercept"]
-        self.members_, self.weights_ = {}, {}
+        self.pairs_, self.members_, self.weights_ = state["pairs"], {}, {}
         for name, member in self._members(0, []).items():
             prefix = f"{name}/"
             if own := {k.removeprefix(prefix): v for k, v in state.items() if k.startswith(prefix)}:

@@ -3,7 +3,7 @@ sets:
   cost_only: [past_target]
   paper: [past_target, demographics, codes]
   standard: [past_cost, patient_fields, all_codes, settings]
-  rich: [past_cost, patient_fields, all_codes, settings, cost_pattern, use, groups]
+  rich: [past_cost, patient_fields, all_codes, settings, cost_pattern, use, groups, recent]
 
 blocks:
   past_target:
@@ -37,6 +37,9 @@ blocks:
   groups:
     _target_: clinrisk_cli.features.use.distinct_groups
     kinds: [diagnosis, procedure, drug, other]
+    recent_days: ${..use.recent_days}
+  recent:
+    _target_: clinrisk_cli.features.use.recent_codes
     recent_days: ${..use.recent_days}
 
 selection:
