@@ -88,7 +88,9 @@ def main() -> None:
         for run in range(options.repeats):
             bare.append(timed(BARE, data / "claims.csv"))
             study = ["prepare", "study=medicaid_pmpm", "dataset=tables", f"dataset.path={data}"]
-            study += ["history=4", "dataset.data_start=2013-10-01", f"cache={work}/cache_{run}"]
+            # One forecast period, as in the bare query.
+            study += ["cohort=paper", "split=patient", "dataset.data_start=2013-10-01"]
+            study += [f"cache={work}/cache_{run}"]
             cold.append(timed(PREPARE, *study, f"out={work}/cold_{run}"))
             warm.append(timed(PREPARE, *study, f"out={work}/warm_{run}"))
     for name, runs in {"bare query": bare, "prepare": cold, "prepare, cached": warm}.items():
