@@ -76,6 +76,13 @@ class Design:
     gap: int = 0  # months between the inputs and a cost forecast
     as_of: np.datetime64 | None = None  # to score patients at this time, without labels
 
+    @property
+    def span(self) -> str:
+        """The length of the history, as a SQL interval."""
+        if (unit := self.period.unit) in HOURS:
+            return f"INTERVAL {self.history * self.period.length * HOURS[unit]} HOUR"
+        return f"INTERVAL {self.history * self.period.months} MONTH"
+
     def __post_init__(self) -> None:
         if not 1 <= self.history <= MAX_HISTORY:
             raise UserError(f"history must be from 1 to {MAX_HISTORY}, not {self.history}.")

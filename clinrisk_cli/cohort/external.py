@@ -1,6 +1,7 @@
 """Examples on which to test a model that was trained elsewhere."""
 
 from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
 
@@ -33,7 +34,7 @@ def with_classes(examples: Examples, classes: tuple[str, ...]) -> Examples:
 
 
 def external_roles(
-    tables: Tables, examples: Examples, since: np.datetime64 | None, spare: float, seed: int
+    tables: Tables, examples: Examples, since: datetime | None, spare: float, seed: int
 ) -> np.ndarray:
     """Test on the examples from `since` on, less a `spare` share of their patients."""
     used = np.flatnonzero(

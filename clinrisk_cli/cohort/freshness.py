@@ -1,6 +1,8 @@
-"""Whether the data reach the time at which patients are to be scored."""
+"""Whether the data reach the time of scoring, and who is known to have gone by now."""
 
 from datetime import datetime
+
+import numpy as np
 
 from clinrisk_cli.data.sql import literal, one_row
 from clinrisk_cli.data.tables import Tables
@@ -22,3 +24,13 @@ def require_recent_events(tables: Tables, as_of: datetime) -> None:
             f"The month before as_of has {recent:,} events, and a usual one {usual:,.0f}. Give an "
             "earlier as_of or, if the data are complete, say so with dataset.data_end."
         )
+
+
+def departed(tables: Tables) -> np.ndarray:
+    """The patients who have died, even after the data end, or left during its last month."""
+    # A span that ends on the 1st often stands for that whole month.
+    return tables.db.sql(
+        f"""SELECT patient FROM patients WHERE death_date IS NOT NULL
+            UNION SELECT patient FROM coverage GROUP BY patient
+            HAVING max(end_date) < {literal(tables.data_end)}::DATE AND day(max(end_date)) > 1"""
+    ).fetchnumpy()["patient"]

@@ -62,7 +62,8 @@ def _present(tables: Tables, as_of: str) -> dict[str, str]:
         "alive": f"coalesce(death_date >= {as_of}::DATE, true)",
     }
     if has_rows(tables, "coverage"):
-        spans = f"coverage WHERE {as_of}::DATE - 1 BETWEEN start_date AND end_date"
+        spans = f"""coverage WHERE start_date < {as_of}
+                    AND end_date >= date_trunc('month', {as_of} - INTERVAL 1 DAY)"""
         rules["enrolled"] = f"candidate.patient IN (SELECT patient FROM {spans})"
     return rules
 

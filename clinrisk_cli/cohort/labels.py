@@ -1,5 +1,6 @@
 """From labels as text to a number or a class."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -8,12 +9,15 @@ from clinrisk_cli.errors import UserError, nearest
 
 KINDS = "auto", "classes", "number"
 YES_NO = {"0": "0", "no": "0", "n": "0", "false": "0", "1": "1", "yes": "1", "y": "1", "true": "1"}
+NEGATIVE = re.compile(
+    r"(no|non|not|neither|neg|negative|normal|healthy|alive|survived|survivor|absent|control)(?![a-z])"
+)
 MOST_NUMBERED_CLASSES = 10  # whole numbers with more values than this are a quantity
 MAX_CLASSES = 50
 
 
 def encode_labels(labels: np.ndarray, kind: str = "classes") -> tuple[np.ndarray, tuple[str, ...]]:
-    """`y` and its classes: numbers in their order, or else the commonest first, as the default."""
+    """`y` and its classes: numbers in order; of words, one like "none" or the commonest first."""
     if kind not in KINDS:
         raise UserError(f"target.kind cannot be '{kind}'. {nearest(str(kind), KINDS)}")
     texts = labels.tolist()
@@ -38,7 +42,8 @@ def encode_labels(labels: np.ndarray, kind: str = "classes") -> tuple[np.ndarray
     order = sorted(names)
     if words:
         sizes = {key: sum(n for text, n in counts.items() if keys[text] == key) for key in order}
-        order.insert(0, order.pop(order.index(max(order, key=sizes.__getitem__))))
+        default = max(order, key=lambda k: (k == "none", bool(NEGATIVE.match(str(k))), sizes[k]))
+        order.insert(0, order.pop(order.index(default)))
     if not 2 <= len(order) <= MAX_CLASSES:
         raise UserError(
             f"Every example has the label '{names[order[0]]}', so there is nothing to learn. "

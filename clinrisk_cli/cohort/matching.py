@@ -38,8 +38,8 @@ class EventRule:
         return cls(**rule)
 
     def events(self, tables: Tables, name: str) -> str:
-        """SQL for the matching events, in all their versions. `name` must be this rule's alone."""
-        tests = ["sign > 0"] + [
+        """SQL for the matching events, in all versions. `name` must be this rule's alone."""
+        tests = [
             f"list_contains({literals(text.lower() for text in texts)}, lower({column}))"
             for column, texts in (("source", self.source), ("setting", self.setting))
             if texts
@@ -47,7 +47,7 @@ class EventRule:
         if self.value is not None:
             tests.append(f"value = {literal(float(self.value))}::DOUBLE")
         source = with_codes(tables, [list(self.codes)], name) if self.codes else "events"
-        return f"(FROM {source} WHERE {' AND '.join(tests)})"
+        return f"(FROM {source} WHERE {' AND '.join(tests) or 'true'})"
 
 
 def with_codes(tables: Tables, lists: list[list[str]], name: str) -> str:
@@ -93,23 +93,37 @@ def _spell_out(entry: str) -> list[str]:
     return [f"{system}:{letters}{n:0{len(low)}}" for n in range(int(low), int(high) + 1)]
 
 
+def unreversed(events: str, key: str = "patient") -> str:
+    """SQL for the `events` that reversals have not cancelled."""
+    return f"""(FROM {events}
+        QUALIFY sign > 0 AND sum(sign) OVER (PARTITION BY {key}, visit, time, setting) > 0)"""
+
+
 def merged_stays(tables: Tables, events: str, key: str = "patient") -> str:
-    """SQL for stays, from their claims. Segments, overlaps and same-day transfers are one stay."""
+    """SQL for stays, from their claims. Segments, overlaps and same-day transfers are one stay.
+
+    A stay `is_open` if its last claim is an interim bill, or lacks the end date that others have.
+    """
     status = "discharge_status" if "discharge_status" in tables.event_fields else "NULL"
+    interim = f"coalesce(regexp_matches({status}, '(?i)^(30$|still)'), false)"
+    unended = "end_time IS NULL AND (SELECT count(end_time) > 0 FROM events)"
     return f"""(
         SELECT {key}, min(time) AS time, max(finish) AS end_time,
                arg_max(provider, (finish, time, provider)) AS provider,
                arg_min(setting, (time, setting)) AS setting,
+               arg_max(is_open, (finish, NOT is_open)) AS is_open,
                coalesce(bool_or(regexp_full_match(
                    {status}, '(?i)20|4[0-2]|died|dead|deceased|expired')), false) AS died
         FROM (
-            SELECT *, count_if(coalesce(time::DATE > reached::DATE, true))
+            SELECT *, count_if(coalesce(time::DATE > reached, true))
                           OVER (PARTITION BY {key} ORDER BY time) AS stay
             FROM (
-                SELECT *, max(finish) OVER (
+                -- The bill after an interim one starts on the next day.
+                SELECT *, max(finish::DATE + {interim}::INTEGER) OVER (
                     PARTITION BY {key} ORDER BY time RANGE UNBOUNDED PRECEDING EXCLUDE GROUP
                 ) AS reached
-                FROM (SELECT *, greatest(time, end_time) AS finish FROM {events})
+                FROM (SELECT *, greatest(time, end_time) AS finish,
+                             {interim} OR {unended} AS is_open FROM {events})
             )
         )
         GROUP BY {key}, stay

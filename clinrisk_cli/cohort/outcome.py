@@ -1,16 +1,18 @@
 """Examples of any outcome: from the `labels` table, or from a rule over the events."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from clinrisk_cli.cohort.design import Design
 from clinrisk_cli.cohort.examples import Examples
 from clinrisk_cli.cohort.funnel import ALIVE, everyone_at, has_rows, narrow
 from clinrisk_cli.cohort.labels import encode_labels
-from clinrisk_cli.cohort.matching import EventRule, merged_stays
+from clinrisk_cli.cohort.matching import EventRule, merged_stays, unreversed
 from clinrisk_cli.data.parsing import ORIGIN
-from clinrisk_cli.data.sql import literal, union
+from clinrisk_cli.data.sql import literal, one_row, union
 from clinrisk_cli.data.tables import Tables
 from clinrisk_cli.errors import UserError
 
@@ -44,9 +46,16 @@ def outcome_examples(
             )
         if "hour" in index and not elapsed:
             raise UserError("target.index.hour needs a dataset in elapsed time: dataset.elapsed.")
-        starts = _index_times(tables, *next(iter(index.items())), _interval(window, "window"))
+        if classes and not isinstance(classes, dict):
+            raise UserError(
+                "target.classes must give the events of each class: {NAME: {codes: []}}."
+            )
+        events = partial(_events, tables, design)
+        starts = _index_times(
+            tables, events, *next(iter(index.items())), _interval(window, "window")
+        )
         outcomes, otherwise = ({"1": outcome}, "0") if outcome else (classes or {}, NONE)
-        followed = _follow(tables, starts, outcomes, gap, horizon)
+        followed = _follow(tables, events, starts, outcomes, gap, horizon)
         candidates = f"SELECT *, coalesce(first, '{otherwise}') AS label FROM ({followed})"
         rules = _at_risk(tables, coverage_before, exclude_earlier)
         if design.as_of is None:
@@ -55,15 +64,7 @@ def outcome_examples(
             rules["no outcome yet"] = "first IS NULL"
             rules["horizon still open"] = f"closes > {literal(design.as_of)}::TIMESTAMP"
     else:
-        closes = f"index_time + {_interval(horizon, 'horizon')}"
-        candidates = f"SELECT *, {closes} AS closes FROM labels"
-        rules = {"has a row in the labels table": "true", "alive at the index time": ALIVE}
-        if design.as_of is None:
-            rules["has a label"] = "label IS NOT NULL"
-        elif has_rows(tables, "labels WHERE label IS NULL"):
-            rules["awaits its label"] = "label IS NULL"
-        else:
-            candidates, rules = everyone_at(design.as_of), {}
+        candidates, rules = _listed(tables, design, horizon)
     if design.as_of is not None:
         return narrow(tables, design, candidates, rules, stay)
     examples = narrow(tables, design, candidates, rules, ["label", "closes", *stay])
@@ -71,7 +72,36 @@ def outcome_examples(
     return replace(examples, y=y, classes=names, label_time=examples.fields.pop("closes"))
 
 
-def _index_times(tables: Tables, kind: str, setting: Any, window: str) -> str:
+def _events(tables: Tables, design: Design, rule: Any, setting: str, name: str) -> str:
+    """SQL for a rule's events as they finally stood or, in scoring, as they were known then."""
+    matching = EventRule.from_config(rule, f"target.{setting}").events(tables, name)
+    stands = "superseded_at IS NULL"
+    if design.as_of is not None:
+        stands = tables.known_by(f"{literal(design.as_of)}::TIMESTAMP")
+    return unreversed(f"(FROM {matching} WHERE {stands})")
+
+
+def _listed(tables: Tables, design: Design, horizon: str | None) -> tuple[str, dict[str, str]]:
+    """Candidates from the labels table, and their rules."""
+    candidates = f"SELECT *, index_time + {_interval(horizon, 'horizon')} AS closes FROM labels"
+    rules = {"has a row in the labels table": "true", "alive at the index time": ALIVE}
+    if design.as_of is None:
+        rules["has a label"] = "label IS NOT NULL"
+        if tables.data_start:  # only claims tell how complete they are
+            other = f"(SELECT max(time) + {design.span} FROM events WHERE amount IS NULL)"
+            rules["index time within the data"] = f"""index_time > (SELECT min(time) FROM events)
+                AND index_time <= greatest({literal(tables.data_end)}::DATE + 1, {other})"""
+    elif has_rows(tables, "labels WHERE label IS NULL"):
+        rules["awaits its label"] = "label IS NULL"
+    elif not one_row(tables.db, "SELECT count(DISTINCT index_time) > count(*) / 10 FROM labels")[0]:
+        # Shared index times are dates of the calendar, not events of each patient's own.
+        return everyone_at(design.as_of), {}
+    return candidates, rules
+
+
+def _index_times(
+    tables: Tables, events_of: Callable[..., str], kind: str, setting: Any, window: str
+) -> str:
     """SQL for patient, index_time, and the stay's start, end and provider where there is one."""
     no_stay = "NULL::TIMESTAMP AS stay_start, NULL::TIMESTAMP AS stay_end, false AS died"
     if kind == "hour":
@@ -80,8 +110,7 @@ def _index_times(tables: Tables, kind: str, setting: Any, window: str) -> str:
         return f"""SELECT patient, {ORIGIN} + to_seconds({setting * 3600}) + {window} AS index_time,
                           {ORIGIN} AS stay_start, max(time) AS stay_end, false AS died
                    FROM events GROUP BY patient"""
-    matching = EventRule.from_config(setting, f"target.index.{kind}").events(tables, "index_codes")
-    events = f"(FROM {matching} WHERE superseded_at IS NULL)"
+    events = events_of(setting, f"index.{kind}", "index_codes")
     if kind == "first":
         return f"""SELECT patient, min(time) + {window} AS index_time, {no_stay}
                    FROM {events} GROUP BY patient"""
@@ -90,13 +119,14 @@ def _index_times(tables: Tables, kind: str, setting: Any, window: str) -> str:
     # A discharge counts from the day's end, since a return on the same day is a transfer.
     moment = "time" if kind == "admission" else "end_time::DATE + INTERVAL 1 DAY"
     return f"""SELECT patient, {moment} + {window} AS index_time, time AS stay_start,
-                      end_time AS stay_end, died AND {kind == "discharge"} AS died, provider,
-                      setting AS stay_setting
-               FROM {merged_stays(tables, events)}"""
+                      if(is_open, TIMESTAMP '9999-01-01', end_time) AS stay_end,
+                      died AND {kind == "discharge"} AS died, provider, setting AS stay_setting
+               FROM {merged_stays(tables, events)} WHERE {kind == "admission"} OR NOT is_open"""
 
 
 def _follow(
     tables: Tables,
+    events_of: Callable[..., str],
     starts: str,
     outcomes: dict[str, Any],
     gap: str | None,
@@ -105,8 +135,7 @@ def _follow(
     """SQL for each index time with its span of coverage and the first outcome in its horizon."""
     events = union(
         f"""SELECT patient, time, {literal(name)} AS outcome
-            FROM {EventRule.from_config(rule, "target.outcome").events(tables, f"outcome_{at}")}
-            WHERE superseded_at IS NULL"""
+            FROM {events_of(rule, "outcome", f"outcome_{at}")}"""
         for at, (name, rule) in enumerate(outcomes.items())
     )
     # What is known at the index time is an input, and so never the outcome.

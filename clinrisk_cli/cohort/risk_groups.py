@@ -9,12 +9,13 @@ import numpy as np
 from clinrisk_cli.cohort.design import Design
 from clinrisk_cli.cohort.examples import Examples
 from clinrisk_cli.cohort.funnel import ALIVE, everyone_at, has_rows, narrow
-from clinrisk_cli.cohort.matching import with_codes
+from clinrisk_cli.cohort.matching import unreversed, with_codes
 from clinrisk_cli.data.sql import first_case, literal, literals, one_row
 from clinrisk_cli.data.tables import Tables
 from clinrisk_cli.errors import UserError, nearest
 
 SOURCES = "auto", "crg", "open_rule"
+DIAGNOSES = "code_groups WHERE kind = 'diagnosis'"
 CHRONIC = "BETWEEN 5 AND 7"  # the levels that are studied
 
 
@@ -35,12 +36,17 @@ def risk_group_examples(
         raise UserError(f"target.labels cannot be '{labels}'. {nearest(str(labels), SOURCES)}")
     if horizon < 0:
         raise UserError(f"target.horizon must be 0 or more years, not {horizon}.")
-    if design.as_of is not None:
-        return narrow(tables, design, everyone_at(design.as_of), {}, [])
-    crg = labels == "crg" or (labels == "auto" and has_rows(tables, "labels"))
+    crg = labels == "crg" or (labels == "auto" and has_rows(tables, "labels WHERE label NOT NULL"))
     names = [str(group["crg"]) if crg else "+".join(group["has"]) for group in groups]
     years = _crg_years(tables) if crg else _open_years(tables, groups, names, conditions)
     tables.db.execute(f"CREATE OR REPLACE TEMP TABLE risk_years AS {years}")
+    if design.as_of is not None:
+        levels_before = f"""SELECT own.*, coalesce(level, 0) AS level_before
+            FROM ({everyone_at(design.as_of)}) own LEFT JOIN risk_years known
+              ON known.patient = own.patient AND year = year(index_time) - {1 if horizon else 2}"""
+        return narrow(tables, design, levels_before, {}, ["level_before"])
+    if not has_rows(tables, "risk_years") or not (crg or has_rows(tables, DIAGNOSES)):
+        raise UserError("Risk groups need CRG codes in a labels table, or else diagnoses.")
 
     span = ceil(design.history * design.period.months / 12)
     before = "CURRENT ROW AND CURRENT ROW" if horizon else "1 PRECEDING AND 1 PRECEDING"
@@ -63,10 +69,17 @@ def risk_group_examples(
     rules = {
         "has a year with a CRG code" if crg else "has a year under the open rule": "true",
         f"has {span} years in a row": f"years = {span}",
+        "those years lie within the data": f"""
+            year(index_time) - {span} >= (SELECT year(min(time)) FROM events)
+            AND index_time - INTERVAL 1 MONTH <= {literal(tables.data_end)}::DATE""",
         "never moves to a lower level after reaching 5-7": "improves IS NOT true",
         f"in one of the {len(names)} groups": f"list_contains({literals(names)}, label)",
         "alive at the index time": ALIVE,
     }
+    if has_rows(tables, "coverage"):
+        rules["covered in the last of those years"] = """EXISTS (FROM coverage
+            WHERE coverage.patient = candidate.patient AND start_date < index_time
+              AND end_date >= index_time - INTERVAL 1 YEAR)"""
     found = narrow(
         tables, design, candidates, rules, ["label", "label_time", "level_before", "trajectory"]
     )
@@ -106,13 +119,12 @@ def _open_years(
     levels = " ".join(
         f"WHEN {fit} THEN {str(g['crg'])[0]}" for fit, g in zip(fits, groups, strict=True)
     )
-    if not has_rows(tables, "code_groups WHERE kind = 'diagnosis'"):
-        raise UserError("Risk groups need CRG codes in a labels table, or else diagnoses.")
     spans = "coverage"
     if not has_rows(tables, spans):
         spans = """(SELECT patient, min(time) AS start_date, max(time) AS end_date
                     FROM events GROUP BY ALL)"""
-    diagnosed = with_codes(tables, list(conditions.values()), "risk_codes")
+    coded = with_codes(tables, list(conditions.values()), "risk_codes")
+    diagnosed = unreversed(f"(FROM {coded} WHERE superseded_at IS NULL)")
     return f"""
         SELECT patient, year, {first_case(dict(zip(names, fits, strict=True)))} AS risk_group,
                CASE {levels} ELSE 1 END AS level
@@ -121,7 +133,7 @@ def _open_years(
             FROM (SELECT DISTINCT unnest(range(year(start_date), year(end_date) + 1)) AS year,
                          patient FROM {spans})
             LEFT JOIN (SELECT patient, matched, year(min(time)) AS since FROM {diagnosed}
-                       WHERE superseded_at IS NULL GROUP BY ALL) USING (patient)
+                       GROUP BY ALL) USING (patient)
             WHERE make_date(year, 12, 31) <= {literal(tables.data_end)}::DATE
             GROUP BY ALL
         )"""

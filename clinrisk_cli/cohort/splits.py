@@ -45,7 +45,8 @@ def in_time(
     if origins < 1 or (train_periods is not None and train_periods < 1) or not 0 < test < 1:
         raise UserError("split.origins and train_periods must be 1 or more, and test below 1.")
     times = np.sort(examples.index_time)
-    starts = np.unique(times if examples.periodic else times[:: int(test * len(times)) + 1])
+    size = 1 if examples.periodic else max(round(test * len(times)), 1)
+    starts = np.unique(np.append(times[-size::-size], times[0]))
     period = np.searchsorted(starts, examples.index_time, side="right") - 1
     draw, folds = patient_draws(tables, seed), []
     for origin in range(len(starts))[-origins:]:
@@ -79,8 +80,8 @@ def at_random(
     """
     if strata and strata not in examples.fields:
         raise UserError(f"This target has no {strata} to split by. Use split=patient.")
-    if not 1 <= folds <= 1 / validation:
-        raise UserError(f"split.folds must be from 1 to {int(1 / validation)}, not {folds}.")
+    if folds < 1 or folds * validation > 1:
+        raise UserError(f"split.folds must be from 1 to 1 / split.validation, not {folds}.")
     stratum = examples.fields[strata] if strata else rarest_class(examples)
     draw = patient_draws(tables, seed)
     if by_patient:

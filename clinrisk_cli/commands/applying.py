@@ -12,7 +12,7 @@ from clinrisk_cli.cohort.design import Design
 from clinrisk_cli.cohort.examples import Examples
 from clinrisk_cli.cohort.freshness import require_recent_events
 from clinrisk_cli.data.tables import Tables
-from clinrisk_cli.errors import UserError, nearest
+from clinrisk_cli.errors import UserError
 from clinrisk_cli.evaluation.drift import Comparison, Drift
 from clinrisk_cli.store import saved_model
 from clinrisk_cli.store.run_directory import Run
@@ -39,10 +39,7 @@ def patients_to_score(
             "This model was trained with protocol=paper, on inputs that are known only afterwards, "
             "so it cannot score anyone. Train it with protocol=safe."
         )
-    try:
-        as_of = cfg.as_of and datetime.fromisoformat(str(cfg.as_of)).replace(tzinfo=None)
-    except ValueError as error:
-        raise UserError(f"as_of must be a date such as 2024-07-01, not '{cfg.as_of}'.") from error
+    as_of = parse_time(cfg, "as_of")
     dated = not cfg.dataset.get("elapsed")
     # The last months before as_of are still filling up, as they were for every training example.
     if cut := as_of and dated and not cfg.dataset.get("data_end"):
@@ -59,16 +56,11 @@ def patients_to_score(
     return tables, pipeline.find_examples(bind(cfg.target), tables, design, run), design
 
 
-def severity_of(cfg: DictConfig, saved: SavedModel) -> np.ndarray:
-    """What each class adds to a patient's score: the model's own order, or `rank_by` alone."""
-    classes = saved.predictor.classes
-    if cfg.rank_by is None:
-        return np.array(saved.severity, dtype=float)
-    if (name := str(cfg.rank_by)) not in classes:
-        raise UserError(
-            f"rank_by must be a class of the model. {nearest(name, classes or ['null'])}"
-        )
-    return np.eye(len(classes))[classes.index(name)]
+def parse_time(cfg: DictConfig, key: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(str(cfg[key])).replace(tzinfo=None) if cfg[key] else None
+    except ValueError as error:
+        raise UserError(f"{key} must be a date such as 2024-07-01, not '{cfg[key]}'.") from error
 
 
 def write_comparison(run: Run, saved: SavedModel, comparison: Comparison) -> list[str]:
@@ -76,4 +68,8 @@ def write_comparison(run: Run, saved: SavedModel, comparison: Comparison) -> lis
     run.write_csv("drift.csv", Drift._fields, comparison.drift())
     run.write_csv("absent_inputs.csv", ["name", "label"], comparison.absent.items())
     run.record(new_code_groups=len(comparison.new_codes), model_simulated=saved.simulated)
-    return ["The model was trained on simulated data."] * saved.simulated + comparison.notes()
+    notes = ["The model was trained on simulated data."] * saved.simulated
+    if list(run.manifest["claim_types"]) != saved.claim_types:
+        types = ", ".join(saved.claim_types)
+        notes.append(f"The model's cost includes other claim types than these data: {types}.")
+    return notes + comparison.notes()

@@ -1,5 +1,6 @@
 """From the words of a command line to one checked config."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,10 @@ PRESET_PAIRS = (
     ("study", "protocol"),
     ("model", "protocol"),
 )
+STUDY_COMMANDS = "train", "prepare", "describe", "simulate"
+OPTIONAL_COUNTS = {"cohort.min_age": 0, "cohort.max_age": 0} | dict.fromkeys(
+    ["threads", "top", "shap.examples", "split.train_periods"], 1
+)
 # Taken as typed: Hydra's grammar gives a meaning to commas, brackets and much else in a path.
 PATHS = "out", "cache", "run", "exclude", "dataset.path", "split.path"
 VERBATIM = *PATHS, "patient", "rank_by"  # and 007 is not 7
@@ -41,7 +46,7 @@ def compose_config(command: str, words: list[str], saved: Path | None = None) ->
             raise UserError(
                 f"A saved config has made its choices: leave out {next(iter(choices))}=."
             )
-        cfg = _read(saved.with_suffix(".yaml")) if saved else _compose(command, choices)
+        cfg = _saved(command, saved) if saved else _compose(command, choices)
         # The model's own dataset must be in place before a setting can change it.
         for key, value in sorted(pairs, key=lambda pair: pair[0] not in ("run", "trust")):
             if key.lstrip("+").startswith("dataset.") or key == "dataset":
@@ -58,6 +63,18 @@ def compose_config(command: str, words: list[str], saved: Path | None = None) ->
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
         raise UserError(f"Bad config: {str(error).strip().splitlines()[0]}") from error
     return cfg
+
+
+def _saved(command: str, file: Path) -> DictConfig:
+    manifest = file.with_name("manifest.json")
+    wrote = (
+        json.loads(manifest.read_text(encoding="utf-8"))["command"]
+        if manifest.is_file()
+        else command
+    )
+    if wrote != command and not {wrote, command} <= set(STUDY_COMMANDS):
+        raise UserError(f"{file.parent} was written by `{wrote}`, so `{command}` cannot repeat it.")
+    return _read(file.with_suffix(".yaml"))
 
 
 def _default_dataset(cfg: DictConfig, given: dict[str, str]) -> None:
@@ -81,7 +98,7 @@ def _split(word: str) -> tuple[str, str]:
 def _compose(command: str, choices: dict[str, str]) -> DictConfig:
     overrides = [f"{group}={_option(group, name, Path())}" for group, name in choices.items()]
     with initialize_config_dir(str(CONF), version_base="1.3"):
-        if "study" not in choices and "study" in str(_read(CONF / f"{command}.yaml").defaults):
+        if "study" not in choices and command in STUDY_COMMANDS:
             raise UserError(f"Name a study, as study=NAME. {nearest('', groups()['study'])}")
         cfg, chosen = _hydra(command, overrides)
         presets = [f"{chosen.get(first)}_{chosen.get(second)}" for first, second in PRESET_PAIRS]
@@ -155,15 +172,19 @@ def _set(cfg: DictConfig, key: str, text: str) -> None:
 
 
 def _check_type(key: str, value: Any, default: Any) -> None:
+    """A setting keeps the type of its default, and only some may be null."""
+    if key in OPTIONAL_COUNTS:
+        least = OPTIONAL_COUNTS[key]
+        if value is not None and (type(value) is not int or value < least):
+            raise UserError(f"{key} must be null or a whole number from {least}, not '{value}'.")
+        return
     kinds = {
         bool: ("true or false", (bool,)),
         int: ("a whole number", (int,)),
         float: ("a number", (int, float)),
     }
-    if type(default) in kinds:
-        wanted, types = kinds[type(default)]
-        if type(value) not in types and (value is not None or key in ("history", "gap", "seed")):
-            raise UserError(f"{key} must be {wanted}, not '{value}'.")
+    if type(default) in kinds and type(value) not in kinds[type(default)][1]:
+        raise UserError(f"{key} must be {kinds[type(default)][0]}, not '{value}'.")
 
 
 def _settings(node: Any, prefix: str = "") -> list[str]:

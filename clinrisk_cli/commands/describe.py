@@ -29,7 +29,7 @@ def run(cfg: DictConfig) -> None:
             cohorts = persistence.condition_cohorts(tables, dict(cfg.conditions))
             table = persistence.persistence(list(panels.values()), cohorts)
             run.write_frame("persistence.csv", table)
-            years = persistence.yearly_totals(panels[12])
+            years = persistence.yearly_totals(panels[1])
             run.write_frame("years.csv", years)
         everyone = table[table["cohort"] == "all"].drop(columns="cohort")
         if len(everyone):

@@ -18,6 +18,7 @@ from clinrisk_cli.features.history import History
 from clinrisk_cli.models.fitting import bootstrap_refits, learning_rows
 from clinrisk_cli.models.predictor import Predictor
 from clinrisk_cli.report import terminal
+from clinrisk_cli.report.ranking import severity_of
 from clinrisk_cli.report.timeline import draw
 from clinrisk_cli.store.run_directory import Run
 from clinrisk_cli.store.saved_model import SavedModel
@@ -27,7 +28,7 @@ def run(cfg: DictConfig) -> None:
     if cfg.refits == 1 or cfg.refits < 0:
         raise UserError(f"refits must be 0, or 2 or more to have a spread, not {cfg.refits}.")
     saved, study = applying.open_model(cfg)
-    severity, classes = applying.severity_of(study, saved), saved.predictor.classes
+    classes = saved.predictor.classes
     with start_run("explain", cfg) as run, threadpool_limits(cfg.threads):
         refits = _refits(study, run, saved) if cfg.refits else iter(())
         tables, examples, design = applying.patients_to_score(study, run, saved)
@@ -38,22 +39,18 @@ def run(cfg: DictConfig) -> None:
                 f"No patient '{cfg.patient}' is alive, enrolled and in the cohort as of "
                 f"{day}. Check the id, or give another as_of."
             )
-        inputs = build_inputs(
-            History(tables, examples.part(own), design), pipeline.blocks_of(study)
-        )
+        one = examples.part(own)
+        severity, _ = severity_of(saved, one, cfg.rank_by)
+        inputs = build_inputs(History(tables, one, design), pipeline.blocks_of(study))
         with run.stage("explain"):
             table = timeline(saved.predictor, inputs, severity, refits)
         run.write_frame("timeline.csv", table)
         predicted = saved.predictor.predict(inputs, np.arange(1))
-        score = predicted.y if predicted.probability is None else predicted.probability @ severity
-        title = f"Patient {cfg.patient} as of {day}: score {terminal.figure(score[0])}"
-        scale = (
-            "the log-odds"
-            if len(classes) == 2
-            else "the score"
-            if classes
-            else meaning(saved.config, ())
+        score = (
+            predicted.y if predicted.probability is None else predicted.probability @ severity[0]
         )
+        title = f"Patient {cfg.patient} as of {day}: score {terminal.figure(score[0])}"
+        scale = {0: meaning(saved.config, ()), 2: "the log-odds"}.get(len(classes), "the score")
         draw(run / "timeline.png", table, title, scale, run.source)
     shown = table.drop(columns="steps_ago").head(12)
     notes = f"Contributions are to {scale}.", f"Data: {run.source}.", f"Run: {run.folder}"

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from clinrisk_cli import pipeline
 from clinrisk_cli.cohort.examples import patient_column
+from clinrisk_cli.cohort.freshness import departed
 from clinrisk_cli.cohort.scales import meaning
 from clinrisk_cli.commands import applying
 from clinrisk_cli.commands.setup import start_run
@@ -19,34 +20,40 @@ from clinrisk_cli.features.assembly import build_inputs
 from clinrisk_cli.features.history import History
 from clinrisk_cli.progress import track
 from clinrisk_cli.report import terminal
-from clinrisk_cli.report.ranking import ranked, score_table
+from clinrisk_cli.report.ranking import ranked, score_table, severity_of
 
 
 def run(cfg: DictConfig) -> None:
-    if not (cfg.top is None or (type(cfg.top) is int and cfg.top > 0)):
-        raise UserError(f"top must be a whole number above 0, not '{cfg.top}'.")
     if cfg.batch < 1 or not 0 <= cfg.reasons <= 20:
         raise UserError("batch must be 1 or more, and reasons from 0 to 20.")
     saved, study = applying.open_model(cfg)
-    severity, blocks = applying.severity_of(study, saved), pipeline.blocks_of(study)
+    blocks = pipeline.blocks_of(study)
     with start_run("predict", cfg) as run, threadpool_limits(cfg.threads):
         tables, examples, design = applying.patients_to_score(study, run, saved)
+        severity, score = severity_of(saved, examples, cfg.rank_by)
         rows, notes = np.arange(len(examples)), []
+        if not cfg.as_of and len(
+            gone := np.flatnonzero(np.isin(examples.patient, departed(tables)))
+        ):
+            rows = np.delete(rows, gone)
+            notes += [f"Left out, as they have since died or left: {len(gone):,} patients."]
         if cfg.exclude:
             left_out, unknown = listed_patients(tables, Path(cfg.exclude))
-            rows = rows[~np.isin(examples.patient, left_out)]
-            notes += [f"Left out on request: {len(examples) - len(rows):,} patients."]
+            listed = np.isin(examples.patient[rows], left_out)
+            rows = rows[~listed]
+            notes += [f"Left out on request: {listed.sum():,} patients."]
             notes += [f"Ids to leave out that no patient has: {unknown:,}."] * bool(unknown)
-            if not len(rows):
-                raise UserError(f"{cfg.exclude} lists every patient who could be scored.")
+        if not len(rows):
+            raise UserError(f"Nobody is left to score. {' '.join(notes)}")
         comparison, parts = Comparison(saved.predictor.columns, saved.reference), []
         ids = patient_column(tables, "patient_id")
         with run.stage("score"):
             for start in track(range(0, len(rows), cfg.batch), "Scoring"):
-                batch = examples.part(rows[start : start + cfg.batch])
+                chosen = rows[start : start + cfg.batch]
+                batch, own = examples.part(chosen), severity[chosen]
                 inputs = build_inputs(History(tables, batch, design), blocks)
                 comparison.add(inputs)
-                parts.append(score_table(saved, batch, ids, inputs, severity, cfg.top, cfg.reasons))
+                parts.append(score_table(saved, batch, ids, inputs, own, cfg.top, cfg.reasons))
         scores = ranked(pd.concat(parts), cfg.top)
         scale = meaning(saved.config, saved.predictor.classes)
         run.write_frame("scores.csv", scores.assign(y_pred_is=scale))
@@ -56,7 +63,7 @@ def run(cfg: DictConfig) -> None:
         f"The first {len(shown)} of {len(rows):,} patients, as of {str(design.as_of)[:10]}",
         shown.columns,
         shown.itertuples(index=False),
-        f"y_pred is {scale}.",
+        f"y_pred is {scale}. The score is {score}.",
         *notes,
         f"Data: {run.source}.",
         f"Scores: {run / 'scores.csv'}",

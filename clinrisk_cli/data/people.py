@@ -105,7 +105,7 @@ def build_labels(reading: Reading, tables: list[Staged]) -> None:
     for table in tables:
         time = "index_time" if table.has("index_time") else ORIGIN  # without dates, one for all
         label = table.get("label", "VARCHAR")
-        rules = {"no label": f"{label} IS NULL", "no index_time": f"{time} IS NULL"}
+        rules = {"no index_time": f"{time} IS NULL"}  # a row without a label is one to score
         parts.append(of_patients(reading, table, f"{time} AS index_time, {label} AS label", rules))
     reading.db.execute(f"CREATE TABLE labels AS FROM ({union(parts)}) ORDER BY ALL")
 

@@ -43,3 +43,8 @@ class Tables:
     event_fields: tuple[str, ...]
     claim_types: tuple[str, ...]  # the settings that carry cost
     includes_index_time: bool  # whether what is known at exactly an index time is an input
+
+    def known_by(self, time: str) -> str:
+        """The SQL condition for the version of an event that was known at `time`."""
+        before = "<=" if self.includes_index_time else "<"
+        return f"known_at {before} {time} AND (superseded_at {before} {time}) IS NOT true"

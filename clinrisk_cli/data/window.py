@@ -80,7 +80,7 @@ def find_window(reading: Reading, *, has_coverage: bool) -> Window:
     elif volume:
         start, end = _complete_months(reading, volume, has_coverage)
     else:  # nothing says how many there should be of events that are not claims
-        start, end = None, one_row(db, "SELECT max(day) FROM days WHERE aside IS NULL")[0]
+        start, end = None, _last_event(reading)
     start, end = dataset.data_start or start, dataset.data_end or end
     if start and end and start > end:
         raise UserError(
@@ -88,6 +88,17 @@ def find_window(reading: Reading, *, has_coverage: bool) -> Window:
             "dataset.data_end."
         )
     return Window(start, end)
+
+
+def _last_event(reading: Reading) -> date | None:
+    months = reading.db.execute(
+        f"""SELECT {month_number("day")}, sum(n)::BIGINT, max(day) FROM days
+        WHERE aside IS NULL GROUP BY ALL"""
+    ).fetchall()
+    if not months:
+        return None
+    _, last = completeness.main_run({month: number for month, number, _ in months})
+    return next(day for month, _, day in months if month == last)
 
 
 def _complete_months(

@@ -64,16 +64,14 @@ def member_periods(tables: Tables, costs: Panel) -> pd.DataFrame:
     )
 
 
-def yearly_totals(years: Panel) -> pd.DataFrame:
-    covered = years.months > 0
-    return pd.DataFrame(
-        {
-            "year": 1970 + years.starts // 12,
-            "members": covered.sum(axis=0),
-            "member_months": years.months.sum(axis=0),
-            "paid": [member.dollars(cents) for cents in years.cents.sum(axis=0, where=covered)],
-        }
-    )
+def yearly_totals(monthly: Panel) -> pd.DataFrame:
+    """By calendar year, a part of one included."""
+    year, rows = 1970 + monthly.starts // 12, []
+    for number in np.unique(year):
+        covered = monthly.months[:, year == number] > 0
+        paid = member.dollars(monthly.cents[:, year == number].sum(where=covered))
+        rows.append((number, covered.any(axis=1).sum(), covered.sum(), paid))
+    return pd.DataFrame(rows, columns=["year", "members", "member_months", "paid"])
 
 
 def condition_cohorts(tables: Tables, conditions: dict[str, list[str]]) -> dict[str, np.ndarray]:

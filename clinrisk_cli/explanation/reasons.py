@@ -20,8 +20,8 @@ def towards_score(predictor: Predictor, inputs: Inputs, severity: np.ndarray) ->
     if predictor.classes:
         _, probability = predictor.predict(inputs, np.arange(len(inputs)))
         assert probability is not None
-        pull = probability * (severity - (probability @ severity)[:, None])
-        pull = pull if len(outputs) > 1 else np.full((len(inputs), 1), np.sign(np.diff(severity)))
+        pull = probability * (severity - (probability * severity).sum(axis=1, keepdims=True))
+        pull = pull if len(outputs) > 1 else np.sign(np.diff(severity))
     base = sum(part.base * weight for part, weight in zip(outputs, pull.T, strict=True))
     values = sum(
         part.values * weight[:, None] for part, weight in zip(outputs, pull.T, strict=True)
@@ -38,8 +38,9 @@ def top_reasons(
     features, reasons = predictor.columns.flat(), []
     counted = len(features) - len(predictor.columns.counts) * len(predictor.columns.steps)
     for start in track(range(0, len(rows), BATCH), "Finding reasons"):
-        batch = inputs[rows[start : start + BATCH]].select(predictor.columns)
-        shares = towards_score(predictor, batch, severity).values.toarray()
+        chosen = rows[start : start + BATCH]
+        batch = inputs[chosen].select(predictor.columns)
+        shares = towards_score(predictor, batch, severity[chosen]).values.toarray()
         for share, value in zip(shares, batch.flat().toarray(), strict=True):
             raised = np.flatnonzero(share > 0)
             top = raised[np.argsort(-share[raised], kind="stable")[:count]]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clinrisk_cli.cohort.matching import EventRule, merged_stays, with_codes
+from clinrisk_cli.cohort.matching import EventRule, merged_stays, unreversed, with_codes
 from clinrisk_cli.features.history import Block, History
 from clinrisk_cli.features.inputs import Feature
 
@@ -14,7 +14,9 @@ def conditions(history: History, *, definitions: dict[str, dict[str, str]]) -> B
         for by_system in definitions.values()
     ]
     known = history.known(with_codes(history.tables, lists, "condition_codes"), ever=True)
-    example, condition = history.fetch(f"SELECT DISTINCT example_id, matched FROM {known}")
+    example, condition = history.fetch(
+        f"SELECT example_id, matched FROM {known} GROUP BY ALL HAVING sum(sign) > 0"
+    )
     had = np.zeros((len(lists), len(history.examples)), dtype=bool)
     had[condition, example] = True
     return Block({Feature(f"had:{name}", name): had[at] for at, name in enumerate(definitions)})
@@ -24,7 +26,8 @@ def stays(history: History, *, events: dict[str, list[str]]) -> Block:
     """The number of stays known by the index time, and the length of an index stay."""
     examples = history.examples
     claims = EventRule.from_config(events, "the stays' events").events(history.tables, "stay_codes")
-    known = merged_stays(history.tables, history.known(claims, ever=True), "example_id")
+    standing = unreversed(history.known(claims, ever=True), "example_id")
+    known = merged_stays(history.tables, standing, "example_id")
     [example] = history.fetch(f"SELECT example_id FROM {known}")
     static = {Feature("stays", "Admissions so far"): np.bincount(example, minlength=len(examples))}
     if "stay_start" in examples.fields:

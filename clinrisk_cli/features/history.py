@@ -11,6 +11,7 @@ from clinrisk_cli.cohort.members import month_sql
 from clinrisk_cli.cohort.shards import IN_SHARD, shards
 from clinrisk_cli.cohort.visits import FLAGS
 from clinrisk_cli.data.tables import Tables
+from clinrisk_cli.errors import UserError
 from clinrisk_cli.features.inputs import Feature
 
 HOUR = 3_600_000_000  # microseconds
@@ -73,12 +74,11 @@ class History:
         # A step includes its start. Where the index time itself is known it includes its end
         # instead, and the oldest step has both.
         inclusive = self.tables.includes_index_time
-        before, elapsed = "<=" if inclusive else "<", "(now - moment)"
+        elapsed = "(now - moment)"
         ago = f"({elapsed} - {int(not inclusive)}) // {step}"
         if inclusive:
             ago += f" - ({elapsed} = {steps * step})::INTEGER"
-        visible = f"""known_at {before} index_time
-                      AND (superseded_at IS NULL OR NOT superseded_at {before} index_time)"""
+        visible = self.tables.known_by("index_time")
         if "stay_start" in self.examples.fields:
             # A stay that has ended is known to the hospital, though its claims are not yet paid.
             in_stay = "time >= stay_start AND greatest(time, end_time) < index_time"
@@ -109,6 +109,8 @@ class History:
 
     def index_visits(self) -> str:
         """SQL for one shard's examples with the fields of their own visits, but not the label."""
+        if "visit" not in self.examples.fields:
+            raise UserError("The inputs of a visit need target=hospital_level.")
         return f"""(SELECT example_id, patient, index_time, site, diagnosis, {", ".join(FLAGS)}
                     FROM population JOIN visits USING (visit, patient)
                     WHERE {IN_SHARD} AND example_id < {len(self.examples)})"""

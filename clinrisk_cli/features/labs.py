@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clinrisk_cli.cohort.funnel import has_rows
 from clinrisk_cli.errors import UserError
 from clinrisk_cli.features.history import HOUR, Block, History
 from clinrisk_cli.features.inputs import Feature
@@ -34,7 +35,8 @@ def lab_results(history: History, *, summaries: bool, sub_windows: int = 4) -> B
     series = results.example.astype(np.int64) * len(labs) + results.lab
     means = _mean(series * steps + results.step, results.value, (examples, len(labs), steps))
     block = Block(values={lab: means[:, at] for at, lab in enumerate(labs)})
-    block.observed = ~np.isnan(means).all(axis=1) if labs else None
+    if has_rows(history.tables, "code_groups WHERE kind = 'lab'"):  # whoever these examples are
+        block.observed = ~np.isnan(means).all(axis=1)
     if summaries and labs:
         tables = _summaries(results, series, (examples, len(labs)))
         # Sub-windows are whole steps, so that there are never more of them than steps.

@@ -8,6 +8,7 @@ from clinrisk_cli.features.history import Block, History
 from clinrisk_cli.features.inputs import Feature
 
 MAX_CATEGORIES = 300
+TAKEN = "example_id", "index_time", "split", "y", "weight"  # by the files that list examples
 
 
 def patient_fields(history: History, *, only: list[str] | None = None) -> Block:
@@ -24,6 +25,7 @@ def encode(name: str, column: np.ndarray, rows: np.ndarray) -> dict[Feature, np.
     """`column[rows]`: a number as it is, and text as one 0/1 feature a category."""
     label, missing = name.replace("_", " ").capitalize(), np.ma.getmaskarray(column)
     if column.dtype != object:
+        name += "_field" * (name.lower() in TAKEN)
         return {Feature(name, label): np.where(missing, np.nan, np.ma.getdata(column))[rows]}
     text = np.where(missing, "", np.ma.getdata(column))
     categories = sorted(set(text) - {""})

@@ -25,6 +25,7 @@ def by_profile(
     points: float,
     year: int,
     window: int,
+    decay: dict[str, float] | None = None,
 ) -> Columns:
     """Keep a drug if some class's profile differs from the reference class's by over `points`.
 
@@ -32,7 +33,7 @@ def by_profile(
     """
     if not (candidates := [k for k, name in enumerate(classes) if name in map(str, references)]):
         raise UserError(f"Selection by drug profile needs one of the classes {references}.")
-    profile = drug_profiles(train, y, len(classes), year=year, window=window)
+    profile = drug_profiles(train, y, len(classes), year=year, window=1 if decay else window)
     reference = profile[min(candidates, key=lambda k: profile[k].sum())]
     return _varying(train, (np.abs(profile - reference).round(9) > points).any(axis=0))
 

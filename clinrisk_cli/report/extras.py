@@ -22,12 +22,14 @@ def imputer_errors(
     run.write_frame("imputers.csv", compare_imputers(imputers, train, seed=seed))
 
 
-def profiles(run: Run, data: Prepared, fitted: Fitted, *, year: int, window: int) -> None:
+def profiles(
+    run: Run, data: Prepared, fitted: Fitted, *, year: int, window: int, decay: dict | None
+) -> None:
     """The percentage of each class's training examples with each drug in a year."""
     (roles, columns), classes = data.folds[-1], data.examples.classes
     train, y = data.inputs[roles == TRAIN], data.examples.y[roles == TRAIN]
     if drugs := train.columns.counts:
-        shares = drug_profiles(train, y, len(classes), year=year, window=window)
+        shares = drug_profiles(train, y, len(classes), year=year, window=1 if decay else window)
         selected = {drug.name for drug in columns.counts}
         rows = [
             (drug.name, drug.label, drug.name in selected, *shares[:, at])

@@ -41,6 +41,7 @@ class SavedModel:
     last_index_time: str  # of the examples that it learned from
     last_label_time: str
     simulated: bool
+    claim_types: list[str]  # that its cost includes
     inputs: dict[str, str]  # the hash of each file that it learned from
 
 
@@ -63,6 +64,7 @@ def gather(
         last_index_time=str(examples.index_time[learned].max()),
         last_label_time=str(examples.label_time[learned].max()),
         simulated=run.manifest["simulated"],
+        claim_types=list(examples.claim_types),
         inputs=run.manifest["inputs"],
     )
 

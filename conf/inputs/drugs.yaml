@@ -23,3 +23,4 @@ selection:
   points: 5.0
   year: 12  # steps
   window: ${..blocks.drugs.window}
+  decay: ${..blocks.drugs.decay}

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from running import manifest
 
 from clinrisk_cli.cohort.labels import encode_labels
 from clinrisk_cli.errors import UserError
@@ -128,3 +129,30 @@ def test_unusable_labels_are_named(texts, message):
 )
 def test_a_bad_rule_is_named(work, capsys, setting, message):
     assert message in work.refuse(capsys, "prepare", *BLEED, setting, *work.write(**EXPOSED), *SPAN)
+
+
+def test_interim_bills_reversals_and_open_stays(work):
+    claims = """patient_id,claim_id,service_date,end_date,paid,setting,discharge_status
+        interim,1,2012-01-10,2012-01-31,100,inpatient,30
+        interim,2,2012-02-01,2012-02-10,110,inpatient,01
+        reversed,3,2012-01-10,2012-01-12,120,inpatient,01
+        reversed,4,2012-01-20,2012-01-22,200,inpatient,01
+        reversed,4,2012-01-20,2012-01-22,-200,inpatient,01
+        open,5,2012-03-01,,130,inpatient,30
+        back,6,2012-01-10,2012-01-31,140,inpatient,01
+        back,7,2012-02-01,2012-02-10,150,inpatient,20"""
+    rule = ["target.index.discharge={setting:inpatient}", "target.outcome={setting:inpatient}"]
+    rule += ["target.horizon=30days", "target.exclude_earlier=false"]
+    examples, _ = work.examples("study=outcome", *rule, *work.write(claims=claims), *SPAN)
+    expected = {("back", "02-01"): "1", ("interim", "02-11"): "0", ("reversed", "01-13"): "0"}
+    assert labels(examples) == expected
+
+
+@pytest.mark.parametrize("negative", ["none", "not readmitted", "No_event", "alive"])
+def test_the_negative_class_comes_first_even_when_it_is_rare(negative):
+    assert encode_labels(np.array(["case", "case", negative]))[1] == (negative, "case")
+
+
+def test_a_mistyped_year_does_not_move_the_end_of_labs(work):
+    labs = "patient_id,time,code,value\nA,2012-01-01,k,1\nA,2012-02-01,k,1\nB,2099-01-01,k,1"
+    assert manifest(work.run("check", *work.write(labs=labs)))["data_end"] == "2012-02-01"

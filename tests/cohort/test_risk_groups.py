@@ -89,3 +89,8 @@ def test_a_drug_decays_at_its_groups_rate(work, study):
     np.testing.assert_allclose(
         months(work, "A10BA02", *study, decay)[9:13], [0, 1, np.exp(-2), 0], 1e-6
     )
+
+
+def test_years_outside_the_data_are_no_examples(work, study):
+    shorter = ["dataset.data_start=2011-01-01", "dataset.data_end=2013-12-31"]
+    assert {year for _, year, _ in groups(work, *study, *shorter)} == {2013, 2014}

@@ -31,10 +31,10 @@ def test_a_patient_stays_on_one_side_unless_rows_are_split(work, visits):
 
 
 def test_a_split_in_time_without_a_calendar(work, visits):
-    found = examples(work, *visits, "split=temporal")
+    found = examples(work, *visits, "split=temporal", "split.test=0.3")
     tested = found["split"] == "test"
     assert found["index_time"][~tested].max() < found["index_time"][tested].min()
-    assert tested.mean() == pytest.approx(0.2, abs=0.01)
+    assert tested.mean() == pytest.approx(0.3, abs=0.01)
 
 
 def test_a_site_is_held_out(work, visits):

@@ -13,7 +13,7 @@ from clinrisk_cli.main import COMMANDS, main
 @pytest.mark.parametrize("group", groups())
 def test_every_option_composes(group):
     for option in groups()[group]:
-        words = {"study": "medicaid_pmpm", "dataset.path": "data", group: option}
+        words = {"study": "chronic_risk", "dataset.path": "data", group: option}
         cfg = compose_config("train", [f"{key}={value}" for key, value in words.items()])
         assert cfg.options[group] == option
 

@@ -49,7 +49,7 @@ def test_files_cut_at_a_past_date_give_the_stored_predictions(work, plan, model,
 def test_the_list_has_the_living_and_enrolled_in_order_with_reasons(work, plan, run):
     listed = scores(work.run("predict", f"run={run}"))
     spans, patients = plan["coverage"], plan["patients"]
-    enrolled = spans.query("start_date <= '2013-12-31' and end_date >= '2013-12-01'")["patient_id"]
+    enrolled = spans.query("start_date <= '2013-12-31' <= end_date")["patient_id"]
     assert set(listed["patient_id"]) == set(enrolled) - set(patients.dropna()["patient_id"])
     assert listed["rank"].tolist() == list(range(1, len(listed) + 1))
     assert listed["y_pred"].is_monotonic_decreasing
@@ -148,3 +148,41 @@ def test_every_study_scores(work, study):
     assert listed["patient_id"].nunique() == 20
     np.testing.assert_allclose(listed.filter(regex="^p_").sum(axis=1), 1)
     assert listed["score"].is_monotonic_decreasing
+
+
+def test_a_past_as_of_knows_nothing_of_later_outcomes(work, plan):
+    rule = ["target.index.every={setting:office}", "target.outcome={codes:[lab:k]}"]
+    rule += ["target.horizon=60days", "target.exclude_earlier=false", "shap.examples=2"]
+    trained = work.run("train", "study=outcome", *rule, "model=lr", *work.write(**plan), *SPAN)
+    scoring = ["predict", f"run={trained}", f"as_of={OCTOBER:%F}", "reasons=0"]
+    cut = work.write(**cut_at(plan, OCTOBER))[1]
+    pd.testing.assert_frame_equal(
+        scores(work.run(*scoring)), scores(work.run(*scoring, cut, SPAN[0]))
+    )
+
+
+def test_rows_that_await_their_label_are_scored_alike_alone_or_together(work, plan):
+    rng = np.random.default_rng(0)
+    labels = plan["patients"][plan["patients"]["death_date"].isna()][["patient_id"]]
+    labels["index_time"] = pd.Timestamp("2013-01-01") + pd.to_timedelta(np.arange(len(labels)), "D")
+    labels["label"] = rng.choice(["none", "AHE"], len(labels))
+    labels.iloc[:6, 2] = None
+    data = work.write(patients=plan["patients"], labs=plan["labs"], labels=labels)
+    quick = ["model.epochs=1", "shap.examples=2", "history=20"]
+    trained = work.run("train", "study=acute_complications", *quick, *data)
+    together, alone = (
+        scores(work.run("predict", f"run={trained}", "reasons=0", f"batch={n}")) for n in (6, 1)
+    )
+    assert sorted(together["patient_id"]) == labels["patient_id"][:6].tolist()
+    pd.testing.assert_frame_equal(together, alone)
+
+
+def test_chronic_patients_rank_by_worsening_and_are_never_tested_on_training_years(work, capsys):
+    study = ["train", "study=chronic_risk", "dataset.size=400", "model=lr", "shap.examples=2"]
+    trained = work.run(*study)
+    assert "flatter" in work.refuse(capsys, "evaluate", f"run={trained}")
+    listed = scores(work.run("predict", f"run={trained}", "rank_by=worsening", "reasons=0"))
+    assert (listed.query("level_before not in (5, 6)")["score"] == 0).all()
+    sixes = listed.query("level_before == 6")
+    np.testing.assert_allclose(sixes["score"], sixes.filter(regex="^p_7").sum(axis=1))
+    assert len(sixes) > 10

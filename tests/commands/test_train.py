@@ -158,6 +158,11 @@ def test_simulated_files_read_like_any_others(work):
         ("dataset.path=/nowhere", "does not exist"),
         ("+split.shuffle=true", "shuffle"),
         ("gbm", "key=value"),
+        ("shap.examples=0", "whole number from 1"),
+        ("threads=two", "whole number from 1"),
+        ("period.length=null", "must be a whole number"),
+        ("split=patient split.validation=0", "between 0 and 1"),
+        ("inputs=visits", "target=hospital_level"),
     ],
 )
 def test_bad_input_gets_one_message_and_leaves_no_run(work, plan, capsys, words, message):
