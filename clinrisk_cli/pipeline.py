@@ -16,7 +16,7 @@ from clinrisk_cli.cohort.design import Cohort, Design, Period
 from clinrisk_cli.cohort.examples import Examples, Remaining
 from clinrisk_cli.cohort.holding import check_folds
 from clinrisk_cli.data.dataset import Dataset
-from clinrisk_cli.data.quality import WARNING
+from clinrisk_cli.data.quality import SET_ASIDE, WARNING
 from clinrisk_cli.data.tables import Tables
 from clinrisk_cli.errors import UserError, nearest
 from clinrisk_cli.features.assembly import Prepared, build_inputs, folds_of
@@ -82,7 +82,7 @@ def read(cfg: DictConfig, run: Run) -> Tables:
     run.write_csv("data_quality.csv", quality.columns, quality.fetchall())
     run.say(f"Read {run.source}.")
     for table, check, rows, _ in quality.fetchall():
-        if check.startswith(WARNING):
+        if check.startswith((WARNING, f"{SET_ASIDE}unreadable")):
             run.say(f"{table}: {check} ({rows:,} rows)")
     return tables
 

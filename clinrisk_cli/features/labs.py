@@ -10,6 +10,7 @@ from clinrisk_cli.errors import UserError
 from clinrisk_cli.features.history import HOUR, Block, History
 from clinrisk_cli.features.inputs import Feature
 
+SUMMARIES = 35  # a lab, with those of `lab_course`
 MAX_CELLS = 1_000_000_000  # 4 GB
 
 
@@ -27,7 +28,7 @@ def lab_results(history: History, *, summaries: bool, sub_windows: int = 4) -> B
     """Each step's mean of each lab, NaN where it was not measured, and perhaps `summaries`."""
     labs, results = measured_results(history)
     examples, steps = len(history.examples), history.steps
-    if (cells := examples * len(labs) * (steps + 20 * summaries)) > MAX_CELLS:
+    if (cells := examples * len(labs) * (steps + SUMMARIES * summaries)) > MAX_CELLS:
         raise UserError(
             f"{len(labs):,} labs of {examples:,} examples come to {cells:,} inputs, and the limit "
             f"is {MAX_CELLS:,}. Map fewer labs in the dataset's YAML, or lower history."

@@ -1,4 +1,4 @@
-# The most accurate model, with nothing to tune: boosted trees and linear models, blended.
+# Nothing to tune: boosted trees and linear models, blended.
 _target_: clinrisk_cli.models.auto.Auto
 trees: 2000 # at most, a member
 patience: 60 # trees without a better held-out loss before stopping
