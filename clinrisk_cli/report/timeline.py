@@ -37,5 +37,6 @@ def draw(path: Path, table: pd.DataFrame, title: str, scale: str, caption: str) 
                 arrowprops={"arrowstyle": "-", "color": "lightgray", "relpos": (0, 0.5), "lw": 0.6},
             )
         ax.axhline(0, color="gray", lw=0.5)
+        ax.margins(y=0.15)
         ax.set_xticks(range(len(x)), [when or "the patient" for when in steps["when"]], rotation=20)
         ax.set(ylabel=f"Contribution to {scale}", xlim=(-0.5, len(x) - 0.5))
