@@ -2,6 +2,12 @@
 defaults:
   - outcome
   - override /dataset: omop
+  - override /period: year
+
+# One step that holds the whole record, since an old ulcer still matters.
+period:
+  length: 100
+history: 1
 
 target:
   index:
