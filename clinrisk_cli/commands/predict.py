@@ -57,6 +57,8 @@ def run(cfg: DictConfig) -> None:
         scores = ranked(pd.concat(parts), cfg.top)
         scale = meaning(saved.config, saved.predictor.classes)
         run.write_frame("scores.csv", scores.assign(y_pred_is=scale))
+        if (tied := scores["score"].duplicated(keep=False).mean()) > 0.5:
+            notes += [f"{tied:.0%} of the listed share a score, and their order is only by id."]
         notes += applying.write_comparison(run, saved, comparison)
     shown = scores.drop(columns="index_time").filter(regex="^(?!reason_([2-9]|\\d\\d)|p_)").head(10)
     terminal.show(

@@ -39,7 +39,7 @@ def roc(path: Destination, classes: list[Curves], caption: str) -> None:
     with picture(path, "ROC curve", caption, SIZE) as ax:
         for _, table, _ in classes:
             # Lines through the few points that privacy leaves would pass for a worse model.
-            style = _dots(table) | {"linestyle": "-" if len(table) > 4 else "none"}
+            style: dict = _dots(table) | {"linestyle": "-" if len(table) > 4 else "none"}
             ax.plot([1, *(1 - table["specificity"]), 0], [1, *table["recall"], 0], **style)
         _legend(ax, classes)
         ax.axline((0, 0), slope=1, **GUIDE)

@@ -89,6 +89,12 @@ def test_drift_is_reported_only_where_there_is_some(work, plan, run, capsys):
     assert "cost" in pd.read_csv(folder / "drift.csv")["input"][0].lower()
 
 
+def test_a_list_of_ties_says_so(work, plan, capsys):
+    stump = ["model=gbm", "model.trees=1", "model.leaves=2"]
+    work.run("predict", f"run={work.run(*TRAIN, *work.write(**plan), *stump)}", "reasons=0")
+    assert "only by id" in capsys.readouterr().out
+
+
 def test_scoring_refuses_what_would_mislead(work, plan, run, capsys):
     def refusal(*words):
         return work.refuse(capsys, "predict", *words)
