@@ -17,7 +17,7 @@ def examples_of(y, *, classes=(), weight=None, patient=None, cost=None, period=N
     )
     weight = np.ones(len(y)) if weight is None else np.asarray(weight, float)
     flow = [Remaining("has a label", len(set(patient)), len(y))]
-    spend = None if cost is None else Spend(cost * weight, cost, ("office",))
+    spend = None if cost is None else Spend(cost * weight, cost)
     return Examples(patient, time, time, y, weight, flow, tuple(classes), spend=spend)
 
 

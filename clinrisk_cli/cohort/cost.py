@@ -68,7 +68,7 @@ def cost_examples(tables: Tables, design: Design, *, scale: str, top: bool = Fal
         classes=("0", "1") if top else (),
         periodic=True,
         claim_types=member.claim_types(tables, cohort.pharmacy),
-        spend=Spend(np.maximum(dollars, 0), pmpm, member.claim_types(tables, cohort.pharmacy)),
+        spend=Spend(np.maximum(dollars, 0), pmpm),
         unlabelled=Moments(leaver, index_time[leaver_period]),
     )
 

@@ -32,7 +32,6 @@ class Spend(NamedTuple):
 
     dollars: np.ndarray
     pmpm: np.ndarray
-    claim_types: tuple[str, ...]
 
 
 @dataclass(frozen=True)

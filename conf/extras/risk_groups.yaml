@@ -1,9 +1,9 @@
 # More outputs for chronic risk.
 drug_profiles:
   _target_: clinrisk_cli.report.extras.profiles
-  year: ${inputs.selection.year}
-  window: ${inputs.selection.window}
-  decay: ${inputs.selection.decay}
+  year: ${oc.select:inputs.selection.year,12}
+  window: ${oc.select:inputs.selection.window,1}
+  decay: ${oc.select:inputs.selection.decay,null}
 level_flows:
   _target_: clinrisk_cli.report.extras.level_flows
 worsening:

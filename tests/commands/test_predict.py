@@ -24,9 +24,7 @@ def run(work, plan):
 
 
 def scores(folder):
-    return pd.read_csv(
-        folder / "scores.csv", dtype={"patient_id": str}, float_precision="round_trip"
-    )
+    return pd.read_csv(folder / "scores.csv", dtype={"patient_id": str})
 
 
 @pytest.mark.parametrize(
