@@ -33,6 +33,11 @@ class Period:
             )
         return MONTHS[self.unit] * self.length
 
+    @property
+    def hours(self) -> int | None:
+        """None for calendar periods, whose lengths vary."""
+        return HOURS[self.unit] * self.length if self.unit in HOURS else None
+
     def ago(self, steps: int) -> str:
         """In words, the step that is `steps` back: 1 is the latest."""
         unit = "half-year" if self.unit == "half" else self.unit
@@ -79,8 +84,8 @@ class Design:
     @property
     def span(self) -> str:
         """The length of the history, as a SQL interval."""
-        if (unit := self.period.unit) in HOURS:
-            return f"INTERVAL {self.history * self.period.length * HOURS[unit]} HOUR"
+        if self.period.hours:
+            return f"INTERVAL {self.history * self.period.hours} HOUR"
         return f"INTERVAL {self.history * self.period.months} MONTH"
 
     def __post_init__(self) -> None:

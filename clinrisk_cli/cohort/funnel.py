@@ -7,7 +7,7 @@ import numpy as np
 
 from clinrisk_cli.cohort.design import Design
 from clinrisk_cli.cohort.examples import Examples, Remaining, ages, require_examples
-from clinrisk_cli.data.sql import literal, one_row
+from clinrisk_cli.data.sql import literal
 from clinrisk_cli.data.tables import Tables
 
 ALIVE = "coalesce(death_date >= index_time::DATE, true)"
@@ -53,7 +53,7 @@ def everyone_at(as_of: np.datetime64) -> str:
 
 
 def has_rows(tables: Tables, table: str) -> bool:
-    return one_row(tables.db, f"SELECT count(*) > 0 FROM {table}")[0]
+    return tables.count(table) > 0
 
 
 def _present(tables: Tables, as_of: str) -> dict[str, str]:

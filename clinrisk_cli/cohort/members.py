@@ -70,7 +70,7 @@ def enrolment(tables: Tables) -> Enrolment:
     first = int(month_number(np.array(tables.data_start, "datetime64[D]")))
     # A month that the data end cuts short would pass for a cheap one.
     stop = int(month_number(np.array(tables.data_end, "datetime64[D]") + 1))
-    [(patients,)] = tables.db.sql("SELECT count(*) FROM patients").fetchall()
+    patients = tables.count("patients")
     changes = np.zeros((patients, max(stop - first, 0) + 2), dtype=np.int16)
     for month, change in ((start, 1), (end + 1, -1)):
         np.add.at(changes, (patient, np.clip(month, first, max(stop, first)) - first + 1), change)

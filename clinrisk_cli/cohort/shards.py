@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from clinrisk_cli.data.sql import one_row
 from clinrisk_cli.data.tables import Tables
 
 EVENTS = 1_000_000  # in a shard, on average
@@ -11,8 +10,7 @@ IN_SHARD = "patient BETWEEN getvariable('first_patient') AND getvariable('last_p
 
 def shards(tables: Tables) -> Iterator[int]:
     """Make `IN_SHARD` stand for each range in turn, and yield its first patient."""
-    counts = "SELECT (SELECT count(*) FROM patients), (SELECT count(*) FROM events)"
-    patients, events = one_row(tables.db, counts)
+    patients, events = tables.count("patients"), tables.count("events")
     size = -(-patients // (events // EVENTS + 1))
     for first in range(0, patients, size):
         tables.db.execute(

@@ -49,7 +49,7 @@ def compose_config(command: str, words: list[str], saved: Path | None = None) ->
         cfg = _saved(command, saved) if saved else _compose(command, choices)
         # The model's own dataset must be in place before a setting can change it.
         for key, value in sorted(pairs, key=lambda pair: pair[0] not in ("run", "trust")):
-            if key.lstrip("+").startswith("dataset.") or key == "dataset":
+            if key.lstrip("+").startswith("dataset."):
                 _default_dataset(cfg, dict(pairs))
             if key not in choices:
                 _set(cfg, key, value)

@@ -5,6 +5,8 @@ from datetime import date
 
 from duckdb import DuckDBPyConnection
 
+from clinrisk_cli.data.sql import one_row
+
 
 @dataclass(frozen=True)
 class Tables:
@@ -43,6 +45,9 @@ class Tables:
     event_fields: tuple[str, ...]
     claim_types: tuple[str, ...]  # the settings that carry cost
     includes_index_time: bool  # whether what is known at exactly an index time is an input
+
+    def count(self, table: str) -> int:
+        return one_row(self.db, f"SELECT count(*) FROM {table}")[0]
 
     def known_by(self, time: str) -> str:
         """The SQL condition for the version of an event that was known at `time`."""

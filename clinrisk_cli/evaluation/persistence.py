@@ -76,7 +76,7 @@ def yearly_totals(monthly: Panel) -> pd.DataFrame:
 
 def condition_cohorts(tables: Tables, conditions: dict[str, list[str]]) -> dict[str, np.ndarray]:
     """Everyone, and for each condition those with one of its code groups at any time."""
-    [(patients,)] = tables.db.sql("SELECT count(*) FROM patients").fetchall()
+    patients = tables.count("patients")
     query = """SELECT DISTINCT patient, name FROM coded_events JOIN code_groups USING (code_group)
                WHERE list_contains(?, name) AND superseded_at IS NULL"""
     wanted = [group for groups in conditions.values() for group in groups]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
-from clinrisk_cli.cohort.design import HOURS, Design, Period
+from clinrisk_cli.cohort.design import Design, Period
 from clinrisk_cli.cohort.examples import Examples
 from clinrisk_cli.cohort.members import month_sql
 from clinrisk_cli.cohort.shards import IN_SHARD, shards
@@ -64,8 +64,8 @@ class History:
         periods that trail the index time. With `ever`, older rows stay, with a negative step.
         """
         period, steps = period or self.design.period, steps or self.steps
-        if period.unit in HOURS:
-            clock, step = "epoch_us({0})", HOURS[period.unit] * period.length * HOUR
+        if period.hours:
+            clock, step = "epoch_us({0})", period.hours * HOUR
         else:
             # On this clock all months are equally long, so whole months come from one division.
             within = "epoch_us({0}) - epoch_us(date_trunc('month', {0}))"

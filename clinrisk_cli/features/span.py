@@ -1,6 +1,5 @@
 """How far back a study's inputs reach."""
 
-from clinrisk_cli.cohort.design import HOURS
 from clinrisk_cli.features.history import History
 
 MONTH_HOURS = 730.5  # on average
@@ -8,10 +7,7 @@ MONTH_HOURS = 730.5  # on average
 
 def span_hours(history: History) -> float:
     period = history.design.period
-    step = (
-        HOURS[period.unit] * period.length if period.unit in HOURS else period.months * MONTH_HOURS
-    )
-    return history.steps * step
+    return history.steps * (period.hours or period.months * MONTH_HOURS)
 
 
 def last_hours(hours: float) -> str:
