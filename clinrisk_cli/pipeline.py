@@ -12,6 +12,7 @@ from hydra.utils import get_method
 from omegaconf import DictConfig, OmegaConf
 
 from clinrisk_cli.binding import bind, build
+from clinrisk_cli.cohort.capping import capped, check_cap, learning
 from clinrisk_cli.cohort.design import Cohort, Design, Period
 from clinrisk_cli.cohort.examples import Examples, Remaining
 from clinrisk_cli.cohort.holding import check_folds
@@ -34,9 +35,12 @@ if TYPE_CHECKING:
 def prepare(cfg: DictConfig, run: Run) -> Prepared:
     design, blocks = design_of(cfg), blocks_of(cfg)
     label, split, select = bind(cfg.target), bind(cfg.split), bind(cfg.inputs.selection)
+    check_cap(most := cfg.get("max_examples"))
     tables = read(cfg, run)
     examples = find_examples(label, tables, design, run)
-    check_folds(splits := split(tables, examples, cfg.seed), examples)
+    with run.stage("split"):
+        check_folds(splits := split(tables, examples, cfg.seed), examples)
+        examples, splits = cap(tables, examples, splits, most, cfg.seed, run)
     with run.stage("inputs"):
         inputs = build_inputs(History(tables, examples, design), blocks)
         return Prepared(tables, examples, inputs, folds_of(inputs, examples, splits, select))
@@ -95,6 +99,18 @@ def find_examples(
     run.write_csv("cohort.csv", Remaining._fields, examples.flow)
     run.record(claim_types=examples.claim_types)
     return examples
+
+
+def cap(
+    tables: Tables, examples: Examples, splits: list[np.ndarray], most: Any, seed: int, run: Run
+) -> tuple[Examples, list[np.ndarray]]:
+    offered = max(int(learning(roles).sum()) for roles in splits)
+    examples, splits = capped(tables, examples, splits, most, seed)
+    run.write_csv("cohort.csv", Remaining._fields, examples.flow)
+    if most and offered > most:
+        run.record(max_examples={"learned_from": most, "of": offered})
+        run.say(f"Learning from a sample of {most:,} of {offered:,} examples (max_examples).")
+    return examples, splits
 
 
 def design_of(cfg: DictConfig, as_of: np.datetime64 | None = None) -> Design:

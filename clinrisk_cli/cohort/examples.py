@@ -36,7 +36,7 @@ class Spend(NamedTuple):
 
 @dataclass(frozen=True)
 class Examples:
-    """Parallel arrays. An example's id is its position."""
+    """Parallel arrays, in the order of patient and index time. An example's id is its position."""
 
     patient: np.ndarray
     index_time: np.ndarray
@@ -67,11 +67,23 @@ class Examples:
         return Moments(*map(np.concatenate, zip(*parts, strict=True)))
 
     def part(self, rows: np.ndarray) -> Self:
-        """Some unlabelled examples, which are still ranked among all the others."""
+        """Some examples, which are still ranked among all the others."""
         others = Moments(*(np.delete(column, rows) for column in self.population()))
-        fields = {name: column[rows] for name, column in self.fields.items()}
-        chosen = self.at(self.patient[rows], self.index_time[rows], self.flow)
-        return replace(chosen, unlabelled=others, fields=fields)
+        return replace(self.alone(rows), unlabelled=others)
+
+    def alone(self, rows: np.ndarray | slice) -> Self:
+        """Some examples, without any others."""
+        return replace(
+            self,
+            patient=self.patient[rows],
+            index_time=self.index_time[rows],
+            label_time=self.label_time[rows],
+            y=self.y[rows],
+            weight=self.weight[rows],
+            spend=self.spend and Spend(*(column[rows] for column in self.spend)),
+            unlabelled=None,
+            fields={name: column[rows] for name, column in self.fields.items()},
+        )
 
 
 def require_examples(flow: list[Remaining]) -> None:

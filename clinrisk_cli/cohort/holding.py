@@ -10,7 +10,7 @@ UNUSED, TRAIN, VALIDATION, TEST = range(-1, 3)
 ROLES = {TRAIN: "train", VALIDATION: "validation", TEST: "test"}
 
 
-def patient_draws(tables: Tables, seed: int) -> np.ndarray:
+def patient_draws(tables: Tables, seed: int | str) -> np.ndarray:
     """A random number a patient, from the id alone, so that no other row can move it."""
     query = (
         f"SELECT md5_number('{seed}:' || patient_id)::DOUBLE AS draw FROM patients ORDER BY patient"
