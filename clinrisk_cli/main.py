@@ -17,6 +17,7 @@ COMMANDS = {
         "run=runs/medicaid_pmpm/DIR dataset.path=other",
     ),
     "explain": ("Show why one patient scores as they do.", "run=runs/medicaid_pmpm/DIR patient=ID"),
+    "reproduce": ("Make a paper's tables and figures.", "study=medicaid_pmpm profile=quick"),
     "describe": ("Report cost and how it persists.", "study=medicaid_pmpm cohort=paper"),
     "check": ("Account for every row and dollar.", "dataset=tables dataset.path=extracts"),
     "init": ("Draft a dataset's YAML from a folder of extracts.", "extracts"),
@@ -24,6 +25,7 @@ COMMANDS = {
         "Write simulated stand-in data.",
         "study=medicaid_pmpm dataset.size=5000 out=data",
     ),
+    "cache": ("Show what the cache holds, or clear it.", "clear=true"),
 }
 
 

@@ -28,4 +28,4 @@ cost_sensitive: false  # weigh training rows by those costs; a list of costs is 
 calibrate: false  # recalibrate on validation rows; always done after sampling or weighing
 
 shap:
-  examples: 500  # a seeded sample of the test rows; null explains them all
+  examples: 500  # a seeded sample of the test rows; null explains them all, and 0 none

@@ -1,5 +1,6 @@
 # How a run is judged and reported. See docs/evaluation.md.
 report:
+  page: true  # false leaves out report.html and the plots
   private: true  # round counts and withhold small groups; false suits public or simulated data
   resamples: 1000  # of the test patients, for the 95% intervals; 0 gives no intervals
   outcomes:  # each target in words, after "The model predicts"

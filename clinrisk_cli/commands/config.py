@@ -23,8 +23,11 @@ PRESET_PAIRS = (
     ("model", "protocol"),
 )
 STUDY_COMMANDS = "train", "prepare", "describe", "simulate"
-OPTIONAL_COUNTS = {"cohort.min_age": 0, "cohort.max_age": 0} | dict.fromkeys(
-    ["threads", "top", "shap.examples", "split.train_periods"], 1
+JOB_COMMANDS = "sweep", "reproduce"  # they pass the user's words on to their jobs
+# These say where and how a run is done, and leave its meaning alone.
+MACHINE = "out", "cache", "memory_limit", "threads", "engine", "device"
+OPTIONAL_COUNTS = {"cohort.min_age": 0, "cohort.max_age": 0, "shap.examples": 0} | dict.fromkeys(
+    ["threads", "top", "split.train_periods", "engine.workers", "max_examples"], 1
 )
 # Taken as typed: Hydra's grammar gives a meaning to commas, brackets and much else in a path.
 PATHS = "out", "cache", "run", "exclude", "dataset.path", "split.path"
@@ -57,6 +60,8 @@ def compose_config(command: str, words: list[str], saved: Path | None = None) ->
         for key in PATHS:
             if path := OmegaConf.select(cfg, key):
                 OmegaConf.update(cfg, key, _literal(str(Path(path).expanduser().absolute())))
+        if command in JOB_COMMANDS:
+            OmegaConf.update(cfg, "words", list(map(_literal, words)), force_add=True)
         OmegaConf.to_container(cfg, resolve=True, throw_on_missing=True)
     except MissingMandatoryValue as error:
         raise UserError(f"Give {error.full_key}= as well. See --help for an example.") from error
@@ -79,7 +84,7 @@ def _saved(command: str, file: Path) -> DictConfig:
 
 def _default_dataset(cfg: DictConfig, given: dict[str, str]) -> None:
     """A command that applies a model reads the model's own dataset, unless it is given another."""
-    if "dataset" not in cfg:
+    if "run" in cfg.keys() and "dataset" not in cfg:  # noqa: SIM118
         from clinrisk_cli.store.saved_model import describe
 
         dataset = describe(Path(cfg.run).expanduser(), trust=cfg.trust)[1]["config"]["dataset"]
@@ -165,7 +170,9 @@ def _set(cfg: DictConfig, key: str, text: str) -> None:
     else:
         override = OverridesParser.create().parse_override(f"key={text}")
         if override.is_sweep_override():
-            raise UserError(f"Give {key} one value, or a list in [brackets].")
+            raise UserError(
+                f"Give {key} one value or a list in [brackets], or sweep with train -m."
+            )
         value = override.value()
         _check_type(key, value, OmegaConf.select(cfg, key, throw_on_missing=False))
     OmegaConf.update(cfg, key, value, merge=False, force_add=True)

@@ -1,5 +1,7 @@
 """`clinrisk train`: the whole pipeline."""
 
+from collections.abc import Callable
+
 from omegaconf import DictConfig
 from threadpoolctl import threadpool_limits
 
@@ -12,13 +14,13 @@ from clinrisk_cli.report.context import Settings
 from clinrisk_cli.report.results import show_results, write_results
 
 
-def run(cfg: DictConfig) -> None:
+def run(cfg: DictConfig, prepare: Callable = pipeline.prepare) -> None:
     # This also loads the model's libraries, which the thread limit must find.
     check_settings(build_model(cfg.model, 0, cfg.seed))
     Settings(**cfg.report)  # a slip in these should not cost a whole run
     extras = [bind(extra) for extra in cfg.extras.values() if extra]
     with start_run("train", cfg) as run, threadpool_limits(cfg.threads):
-        data = pipeline.prepare(cfg, run)
+        data = prepare(cfg, run)
         fitted = pipeline.fit(cfg, run, data)
         with run.stage("extras"):
             for extra in extras:

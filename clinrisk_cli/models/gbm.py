@@ -40,7 +40,7 @@ class GradientBoosting(Trees):
         chosen = grid[np.argmin(losses) if losses else 0]
         with working("Growing trees"):
             held = dataset(validation, params=fixed, reference=binned)
-            [booster], curve = self._boost(fixed | chosen, [(binned, held)])
+            [booster], curve = self._boost(fixed | chosen, [(binned, held)], final=True)
         trees = int(np.argmin(curve)) + 1
         self.summary_ = chosen | {
             "trees": trees,

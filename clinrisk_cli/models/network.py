@@ -91,6 +91,7 @@ class Network(Training, Model):
                 batch_loss,
                 lambda network: self._judge(network, validation),
                 "Training the network",
+                final=True,
             )
         self.network_.double()
         return self

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from clinrisk_cli.errors import UserError
 from clinrisk_cli.models.settings import BelowOne, Count, NonNegative, Positive
-from clinrisk_cli.progress import track
+from clinrisk_cli.progress import report_loss, track
 
 FEWEST_BATCHES = 16  # an epoch; with fewer, a small data set is given up before it is learned
 SMALLEST_BATCH = 16
@@ -42,6 +42,7 @@ class Training:
         loss: Callable[[np.ndarray], Tensor],
         judge: Callable[[nn.Module], dict[str, float]],
         description: str,
+        final: bool = False,
     ) -> Curves:
         """Lower the `loss` of shuffled batches of row numbers, and keep the best epoch's weights.
 
@@ -76,6 +77,8 @@ class Training:
             if scores["validation_loss"] < lowest:
                 lowest, best_epoch = scores["validation_loss"], epoch
                 best = deepcopy(averaged.state_dict())
+            if final:  # and not a first stage, such as an autoencoder
+                report_loss(lowest)
             if epoch - best_epoch >= self.patience:
                 break
         assert best is not None

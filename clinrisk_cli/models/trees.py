@@ -23,9 +23,11 @@ from clinrisk_cli.models.settings import (
     Share,
 )
 from clinrisk_cli.models.tree_contributions import gain_shares, tree_shap
+from clinrisk_cli.progress import report_loss
 
 FEWEST_COLUMNS = 10  # a draw holds at least this many, so that a narrow table loses no interactions
 MANY_MEASURED = 100  # columns
+REPORT_EVERY = 25  # trees
 
 
 @dataclass(kw_only=True, eq=False)
@@ -69,7 +71,7 @@ class Trees(Model):
         }
 
     def _boost(
-        self, parameters: dict, trials: list[tuple[lgb.Dataset, lgb.Dataset]]
+        self, parameters: dict, trials: list[tuple[lgb.Dataset, lgb.Dataset]], final: bool = False
     ) -> tuple[list[lgb.Booster], list[float]]:
         """Trees for each pair of fitting and held rows, and the loss on all held rows by tree."""
         boosters = [lgb.Booster(parameters, own).add_valid(held, "held") for own, held in trials]
@@ -83,6 +85,8 @@ class Trees(Model):
             curve.append(float(sizes / sizes.sum() @ losses))
             if curve[tree] < curve[best]:
                 best = tree
+            if final and (tree + 1) % REPORT_EVERY == 0:
+                report_loss(curve[best])
             if tree - best >= self.patience:
                 break
         return boosters, curve

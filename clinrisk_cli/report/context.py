@@ -22,6 +22,7 @@ class Settings:
     private: bool
     resamples: int
     outcomes: dict[str, str]
+    page: bool
 
     def __post_init__(self) -> None:
         if not isinstance(self.private, bool):

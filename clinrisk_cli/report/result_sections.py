@@ -191,6 +191,8 @@ def subgroups(context: Context) -> Section:
 
 
 def explanations(context: Context) -> Section:
+    if context.config["shap"]["examples"] == 0:
+        return Section("Explanations", ["None were asked for."])
     importance = context.importance[context.importance > 0]
     labels = common_inputs(context.data, list(importance.index[: 3 * MOST_INPUTS]), context.privacy)
     top = importance[labels[:MOST_INPUTS]]

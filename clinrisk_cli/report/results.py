@@ -51,21 +51,23 @@ def write_results(
         metrics = metric_table(fitted, examples, groupings, target=options["target"], **sampling)
         run.write_frame("metrics.csv", metrics)
         _write_predictions(run, data, fitted)
-        _write_confusion(run, data, fitted)
+        _write_confusion(run, data, fitted, settings.page)
         if examples.classes:
-            _write_curves(run, data, fitted, groupings, **sampling)
+            _write_curves(run, data, fitted, groupings, settings.page, **sampling)
         if (data.folds[-1].roles == TRAIN).any():
             audit = _audit_inputs(run, data, seed)
     with run.stage("explain"):
-        importance = write_explanation(run, data, fitted, config["shap"]["examples"], seed)
-    with run.stage("report"), working("Writing the report"):
-        privacy, dollars = Privacy(settings.private), scoring.in_dollars(examples)
-        exact = Figures(metrics, dollars)
-        balanced, *_ = exact.numbers(exact.models[0], ALL, "balanced_threshold")
-        cleared = clear(fitted, examples, groupings, balanced, privacy)
-        shown = Figures(metrics, dollars, cleared.metrics) if privacy.on else exact
-        facts = run, data, fitted, config, groupings, importance
-        write_report(Context(*facts, privacy, cleared, shown), notes)
+        size = config["shap"]["examples"]
+        importance = write_explanation(run, data, fitted, size, seed, settings.page)
+    privacy, dollars = Privacy(settings.private), scoring.in_dollars(examples)
+    exact = Figures(metrics, dollars)
+    if settings.page:
+        with run.stage("report"), working("Writing the report"):
+            balanced, *_ = exact.numbers(exact.models[0], ALL, "balanced_threshold")
+            cleared = clear(fitted, examples, groupings, balanced, privacy)
+            shown = Figures(metrics, dollars, cleared.metrics) if privacy.on else exact
+            facts = run, data, fitted, config, groupings, importance
+            write_report(Context(*facts, privacy, cleared, shown), notes)
     tested, folds = len(fitted.test_rows()), len(data.folds)
     title = f"{options['study']}: {options['target']} on {tested:,} test examples"
     title += f", as the mean of {folds} folds" * (folds > 1)
@@ -82,7 +84,8 @@ def write_results(
 def show_results(run: Run) -> None:
     """Print the closing table of a run whose results are written."""
     title, header, rows, notes = run.manifest["summary"].values()
-    places = f"Report: {run / 'report.html'}", f"Run: {run.folder}"
+    page = run / "report.html"
+    places = [f"Report: {page}"] * page.exists() + [f"Run: {run.folder}"]
     terminal.show(title, header, rows, *notes, f"Data: {run.source}.", *places)
 
 
@@ -108,15 +111,22 @@ def _write_predictions(run: Run, data: Prepared, fitted: Fitted) -> None:
     write_rows(path, data.tables, examples, rows, columns, labels=("y_true", "y_pred"))
 
 
-def _write_confusion(run: Run, data: Prepared, fitted: Fitted) -> None:
+def _write_confusion(run: Run, data: Prepared, fitted: Fitted, plots: bool) -> None:
     counts = scoring.confusion_matrix(*fitted.tested(), data.examples)
     if counts is not None:
         run.write_csv("confusion_matrix.csv", ["actual", *counts], counts.itertuples())
-        result_plots.confusion(run / "confusion_matrix.png", counts, run.source)
+        if plots:
+            result_plots.confusion(run / "confusion_matrix.png", counts, run.source)
 
 
 def _write_curves(
-    run: Run, data: Prepared, fitted: Fitted, groupings: list[Grouping], resamples: int, seed: int
+    run: Run,
+    data: Prepared,
+    fitted: Fitted,
+    groupings: list[Grouping],
+    plots: bool,
+    resamples: int,
+    seed: int,
 ) -> None:
     """Thresholds and calibration, by class and group, on the test rows of all folds together."""
     examples, (rows, predictions) = data.examples, fitted.tested()
@@ -132,7 +142,7 @@ def _write_curves(
             bands[name, group] = curves.calibration_table(
                 one, curves.deciles(one.risk), draws.of(at)
             )
-        if 0 < everyone.case.sum() < len(rows):
+        if plots and 0 < everyone.case.sum() < len(rows):
             steps = np.linspace(0, 1, CURVE_POINTS)
             sides = everyone.risk, everyone.risk[everyone.case]
             cuts = np.unique([np.quantile(risk, steps, method="nearest") for risk in sides])
@@ -140,7 +150,7 @@ def _write_curves(
             drawn.append(result_plots.Curves(name, table, bands[name, ALL]))
     for file, tables in (("thresholds.csv", thresholds), ("calibration.csv", bands)):
         run.write_frame(file, pd.concat(tables, names=["class", "group"]).reset_index([0, 1]))
-    for name, draw in result_plots.CURVES.items():
+    for name, draw in result_plots.CURVES.items() if plots else ():
         draw(run / f"{name}.png", drawn, run.source)
 
 

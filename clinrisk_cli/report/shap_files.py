@@ -19,9 +19,11 @@ SHAP_SCHEMA = pa.schema(
 
 
 def write_explanation(
-    run: Run, data: Prepared, fitted: Fitted, size: int | None, seed: int
+    run: Run, data: Prepared, fitted: Fitted, size: int | None, seed: int, draw: bool
 ) -> pd.Series:
     """Write `shap/` for `size` of the last fold's test rows. Returns each input's importance."""
+    if size == 0:
+        return pd.Series(dtype=float)
     predictor, last = fitted.predictor, fitted.own()[-1]
     chosen = shap.sample(np.arange(len(last.rows)), size, seed)
     rows = last.rows[chosen]
@@ -38,12 +40,15 @@ def write_explanation(
         run.write_frame(f"shap/{prefix}importance.csv", importance)
         outputs = importance["class"].nunique(dropna=False)
         mean = importance.groupby("feature")["mean_abs_shap"].sum() / outputs
-        plots.importance(run / f"shap/{prefix}importance.png", mean, scale, run.source)
+        if draw:
+            plots.importance(run / f"shap/{prefix}importance.png", mean, scale, run.source)
         return mean.sort_values(ascending=False, kind="stable")
 
     overall = write("", predictor.explain)
     if predictor.explain_head(data.inputs[rows[:1]])[0]:
         write("head_", predictor.explain_head)
+    if not draw:
+        return overall
 
     highest = chosen[[last.predictions.score[chosen].argmax()]]
     [values] = shap.shap_values(

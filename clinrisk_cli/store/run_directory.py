@@ -1,6 +1,7 @@
 """The directory that one command writes. Only its manifest says whether it finished."""
 
 import csv
+import fcntl
 import json
 import logging
 import platform
@@ -11,11 +12,12 @@ import shutil
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from importlib import metadata
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from clinrisk_cli.errors import UserError
@@ -86,29 +88,81 @@ def _cell(value: Any) -> Any:
 
 
 @contextmanager
-def new_run(command: str, out: Path | None, parent: Path) -> Iterator[Run]:
-    """A run in `out`, or else in a timestamped folder of `parent`. Bad input leaves none behind."""
-    folder = out or parent / f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{secrets.token_hex(3)}"
-    existed = claim_folder(folder)
-    run = Run(folder, {"status": "running", "format_version": FORMAT_VERSION, "command": command})
-    run.record(started=datetime.now().astimezone(), versions=_versions(), stages={})
-    handler = logging.FileHandler(run / "run.log", encoding="utf-8")
+def new_run(command: str, out: Path | None, parent: Path, jobs: str | None = None) -> Iterator[Run]:
+    """A run in `out`, or else in a timestamped folder of `parent`. Bad input leaves none behind.
+
+    `jobs` identifies a run that holds other runs. It goes on where the same one left off.
+    """
+    folder = out or _interrupted(parent, jobs)
+    folder = folder or parent / f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{secrets.token_hex(3)}"
+    resumed = jobs is not None and read_manifest(folder).get("jobs") == jobs
+    existed = resumed or claim_folder(folder)
+    facts = {"status": "running", "format_version": FORMAT_VERSION, "command": command}
+    run = Run(folder, facts | ({"jobs": jobs} if jobs else {}))
+    with _alone_in(folder), _logging_to(run / "run.log"):
+        before = read_manifest(folder)
+        run.record(started=datetime.now().astimezone(), versions=_versions(), stages={})
+        try:
+            yield run
+            run.record(status="done")
+        except BaseException as error:
+            if isinstance(error, UserError) and not any(map(finished, folder.glob("**/*/"))):
+                _empty(folder) if existed else shutil.rmtree(folder)
+                raise
+            log.info("Stopped by %s", type(error).__name__)  # its text could quote a patient's row
+            with suppress(OSError):  # on a full disk it stays `running`, which is not `done` either
+                run.record(**before if before.get("status") == "done" else {"status": "failed"})
+            raise
+
+
+@contextmanager
+def scratch_run() -> Iterator[Run]:
+    """For a step whose files nobody needs."""
+    with TemporaryDirectory() as folder:
+        yield Run(Path(folder), {"stages": {}})
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """Empty where `folder` is no run."""
+    try:
+        return json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return {}
+
+
+def finished(folder: Path) -> bool:
+    return read_manifest(folder).get("status") == "done"
+
+
+def _interrupted(parent: Path, jobs: str | None) -> Path | None:
+    for folder in sorted(parent.glob("*/"), reverse=True) if jobs else ():
+        if read_manifest(folder).get("jobs") == jobs:
+            return None if finished(folder) else folder
+    return None
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    with (folder / ".gitignore").open("a") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise UserError(f"{folder} is being run right now. Wait for it to end.") from error
+        yield
+
+
+@contextmanager
+def _logging_to(file: Path) -> Iterator[None]:
+    handler = logging.FileHandler(file, encoding="utf-8")
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        yield run
-        run.record(status="done")
-    except UserError:
-        shutil.rmtree(folder) if not existed else _empty(folder)
-        raise
-    except BaseException as error:
-        log.info("Stopped by %s", type(error).__name__)  # its text could quote a patient's row
-        run.record(status="failed")
-        raise
+        yield
     finally:
         log.removeHandler(handler)
-        handler.close()
+        with suppress(OSError):
+            handler.close()
 
 
 def claim_folder(folder: Path) -> bool:

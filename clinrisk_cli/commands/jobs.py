@@ -1,0 +1,138 @@
+"""Many ordinary runs inside one: read once, run side by side, and never done twice."""
+
+import io
+import shutil
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future, as_completed
+from contextlib import contextmanager, redirect_stdout
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+from omegaconf import DictConfig, OmegaConf
+
+from clinrisk_cli import pipeline
+from clinrisk_cli.commands import sharing
+from clinrisk_cli.commands.config import MACHINE, compose_config
+from clinrisk_cli.engines import Engine, open_engine
+from clinrisk_cli.errors import UserError, explained
+from clinrisk_cli.progress import console, track
+from clinrisk_cli.store.run_directory import finished, read_manifest, scratch_run
+
+_ONE_AT_A_TIME = threading.Lock()  # seeds and logs are the process's, and a Dask worker has threads
+
+
+class Job(NamedTuple):
+    name: str  # of its folder
+    command: str
+    words: list[str]
+
+
+def run_jobs(jobs: list[Job], folder: Path, cfg: DictConfig) -> dict[str, str]:
+    """Run those jobs that `folder` does not hold finished. Returns why each failed one did."""
+    with workers_for(len(jobs), folder, cfg) as engine:
+        return run_on(engine, jobs, folder, cfg)
+
+
+@contextmanager
+def workers_for(tasks: int, folder: Path, cfg: DictConfig) -> Iterator[Engine]:
+    with open_engine(cfg.engine, threads=cfg.threads, tasks=tasks, folder=folder) as engine:
+        if cfg.options.engine == "joblib":  # its workers can load libraries while the data are read
+            for _ in range(engine.workers):
+                engine.submit(_load_libraries)
+        yield engine
+
+
+def run_on(engine: Engine, jobs: list[Job], folder: Path, cfg: DictConfig) -> dict[str, str]:
+    configs = {job.name: config_of(job, folder, cfg, engine.threads) for job in jobs}
+    failures, waiting, read = {}, [], {}
+    for job in jobs:
+        config = configs[job.name]
+        if (source := str(pipeline.plain(config.dataset))) not in read:
+            read[source] = read_ahead(config, cfg.threads)
+        if isinstance(read[source], str):
+            failures[job.name] = read[source]
+        elif not _is_done(config, read[source]):
+            waiting.append(job)
+    if jobs and len(failures) == len(jobs):
+        raise UserError(failures[jobs[0].name])
+    if done := len(jobs) - len(waiting) - len(failures):
+        console.print(f"Resuming: {done} of {len(jobs)} jobs are done already.")
+    # A worker keeps the inputs that it prepared last, so jobs that share them go together.
+    keys = [sharing.key(configs[job.name]) for job in waiting]
+    futures = {
+        engine.submit(_execute, job.command, configs[job.name]): job.name
+        for _, job in sorted(zip(keys, waiting, strict=True), key=lambda pair: keys.index(pair[0]))
+    }
+    for future in track(as_completed(futures), "Running jobs", len(futures)):
+        if failure := failure_of(future):
+            failures[futures[future]] = failure
+        console.print(f"{futures[future]}: {f'failed. {failure}' if failure else 'done'}")
+    return failures
+
+
+def config_of(job: Job, folder: Path, cfg: DictConfig, threads: int) -> DictConfig:
+    machine = [f"{key}={cfg[key]}" for key in ("cache", "memory_limit", "device")]
+    own = [f"out={folder.absolute() / job.name}", f"threads={threads}"]
+    return compose_config(job.command, [*machine, *job.words, *own])
+
+
+def read_ahead(config: DictConfig, threads: int | None) -> dict[str, str] | str:
+    """Fill the cache, with every core. Returns the files' hashes, or why they cannot be read."""
+    try:
+        with scratch_run() as run:
+            pipeline.read(DictConfig(OmegaConf.merge(config, {"threads": threads})), run)
+    except (UserError, OSError) as error:
+        return explained(error)
+    return run.manifest["inputs"]
+
+
+def failure_of(future: Future) -> str | None:
+    error = future.exception()
+    return explained(error) if error else future.result()
+
+
+@contextmanager
+def as_worker() -> Iterator[None]:
+    console.quiet = True
+    with _ONE_AT_A_TIME, redirect_stdout(io.StringIO()):
+        yield
+
+
+def _is_done(config: DictConfig, inputs: dict[str, str] | str) -> bool:
+    folder = Path(config.out)
+    if not finished(folder):
+        return False
+    before = pipeline.plain(DictConfig(OmegaConf.load(folder / "config.yaml")))
+    changed = [
+        key
+        for key, value in pipeline.plain(config).items()
+        if key not in (*MACHINE, "options") and before.get(key) != value
+    ]
+    if read_manifest(folder)["inputs"] != inputs:
+        changed = ["data"]
+    if changed:
+        raise UserError(
+            f"{folder} was run with other {changed[0]} than now, so its results cannot be mixed "
+            "with new ones. Start anew with out=NEW_FOLDER."
+        )
+    return True
+
+
+def _execute(command: str, config: DictConfig) -> str | None:
+    """One job, in a worker. Returns why it failed, if it did."""
+    if finished(Path(config.out)):  # an engine repeats a task whose answer it lost
+        return None
+    shutil.rmtree(config.out, ignore_errors=True)
+    try:
+        with as_worker():
+            shared = {"prepare": sharing.prepare} if command == "train" else {}
+            import_module(f"clinrisk_cli.commands.{command}").run(config, **shared)
+    except Exception as error:
+        return explained(error)
+    return None
+
+
+def _load_libraries() -> None:
+    import_module("clinrisk_cli.commands.train")
