@@ -6,6 +6,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from clinrisk_cli import __version__
 from clinrisk_cli.errors import UserError
 
 COMMANDS = {
@@ -17,6 +18,7 @@ COMMANDS = {
         "run=runs/medicaid_pmpm/DIR dataset.path=other",
     ),
     "explain": ("Show why one patient scores as they do.", "run=runs/medicaid_pmpm/DIR patient=ID"),
+    "compare": ("Rank runs, with paired differences.", "runs/medicaid_pmpm/* metric=mae"),
     "reproduce": ("Make a paper's tables and figures.", "study=medicaid_pmpm profile=quick"),
     "describe": ("Report cost and how it persists.", "study=medicaid_pmpm cohort=paper"),
     "check": ("Account for every row and dollar.", "dataset=tables dataset.path=extracts"),
@@ -35,9 +37,17 @@ def main(argv: list[str] | None = None) -> int:
     try:
         from clinrisk_cli.commands.config import compose_config
 
+        command, words = arguments.command, arguments.overrides
         saved = arguments.config_path and arguments.config_path / arguments.config_name
-        cfg = compose_config(arguments.command, arguments.overrides, saved)
-        import_module(f"clinrisk_cli.commands.{arguments.command}").run(cfg)
+        if arguments.multirun or (
+            command == "train" and any(w.startswith("search") for w in words)
+        ):
+            from clinrisk_cli.commands.grid import compose_sweep
+
+            command, cfg = compose_sweep(words, saved)
+        else:
+            cfg = compose_config(command, words, saved)
+        import_module(f"clinrisk_cli.commands.{command}").run(cfg)
     except (UserError, OSError) as error:
         print(f"clinrisk: {error}", file=sys.stderr)
         return 2
@@ -51,6 +61,8 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="clinrisk", description="From health extracts to a tested, explained risk model."
     )
+    parser.add_argument("--version", action="version", version=f"clinrisk {__version__}")
+    parser.set_defaults(multirun=False)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (summary, example) in COMMANDS.items():
         command = commands.add_parser(
@@ -67,12 +79,21 @@ def _parse(argv: list[str]) -> argparse.Namespace:
             "-cp", "--config-path", type=Path, metavar="RUN", help="start from this run's config"
         )
         command.add_argument("-cn", "--config-name", default="config", help=argparse.SUPPRESS)
+        if name == "train":
+            sweep = "run every combination of values such as model=lr,gbm"
+            command.add_argument("-m", "--multirun", action="store_true", help=sweep)
+    if "_ARGCOMPLETE" in os.environ:  # the shell asks for completions
+        from clinrisk_cli.commands.completion import complete
+
+        complete(parser)
     arguments, rest = parser.parse_known_args(argv)
-    arguments.overrides += rest  # those that follow a flag
-    if arguments.command == "init" and arguments.overrides:
-        folder = arguments.overrides[0]
-        if "=" not in folder or Path(folder).exists():
-            arguments.overrides[0] = f"dataset.path={folder}"
+    words = arguments.overrides + rest  # those that follow a flag
+    folders = [word for word in words if "=" not in word or os.path.isdir(word)]  # noqa: PTH112
+    if arguments.command == "init" and folders:
+        words[words.index(folders[0])] = f"dataset.path={folders[0]}"
+    if arguments.command == "compare":
+        words = [f"+runs.r{words.index(w)}={w}" if w in folders else w for w in words]
+    arguments.overrides = words
     return arguments
 
 

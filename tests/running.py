@@ -1,6 +1,9 @@
 """Running clinrisk as its users do, on small tables that a test writes."""
 
 import json
+import subprocess
+import sys
+import time
 from pathlib import Path
 from uuid import uuid4
 
@@ -86,3 +89,16 @@ def metric(run: Path, name: str, model: str) -> pd.Series:
 
 def predictions(run: Path) -> pd.DataFrame:
     return pd.read_parquet(run / "predictions.parquet")
+
+
+def start(*words, **options) -> subprocess.Popen:
+    """The command in a process of its own, for a test that stops it or limits it."""
+    code = "import sys; from clinrisk_cli.main import main; sys.exit(main())"
+    command = [sys.executable, "-c", code, *map(str, words)]
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
+
+
+def wait_until(happened, process):
+    while not happened():
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.01)

@@ -23,7 +23,6 @@ PRESET_PAIRS = (
     ("model", "protocol"),
 )
 STUDY_COMMANDS = "train", "prepare", "describe", "simulate"
-JOB_COMMANDS = "sweep", "reproduce"  # they pass the user's words on to their jobs
 # These say where and how a run is done, and leave its meaning alone.
 MACHINE = "out", "cache", "memory_limit", "threads", "engine", "device"
 OPTIONAL_COUNTS = {"cohort.min_age": 0, "cohort.max_age": 0, "shap.examples": 0} | dict.fromkeys(
@@ -40,16 +39,22 @@ OmegaConf.register_new_resolver(
 )
 
 
+class UnknownSetting(UserError):
+    def __init__(self, key: str, settings: list[str]) -> None:
+        super().__init__(f"There is no setting '{key}'. {nearest(key, settings)}")
+        self.key = key
+
+
 def compose_config(command: str, words: list[str], saved: Path | None = None) -> DictConfig:
     """The command's defaults, then the study's choices, then presets, then the command line."""
-    pairs = [_split(word) for word in words]
+    pairs = [split_word(word) for word in words]
     choices = {key: value for key, value in pairs if key in groups()}
     try:
         if saved and choices:
             raise UserError(
                 f"A saved config has made its choices: leave out {next(iter(choices))}=."
             )
-        cfg = _saved(command, saved) if saved else _compose(command, choices)
+        cfg = _saved(command, saved) if saved else compose_options(command, choices)
         # The model's own dataset must be in place before a setting can change it.
         for key, value in sorted(pairs, key=lambda pair: pair[0] not in ("run", "trust")):
             if key.lstrip("+").startswith("dataset."):
@@ -59,9 +64,9 @@ def compose_config(command: str, words: list[str], saved: Path | None = None) ->
         _default_dataset(cfg, dict(pairs))
         for key in PATHS:
             if path := OmegaConf.select(cfg, key):
-                OmegaConf.update(cfg, key, _literal(str(Path(path).expanduser().absolute())))
-        if command in JOB_COMMANDS:
-            OmegaConf.update(cfg, "words", list(map(_literal, words)), force_add=True)
+                OmegaConf.update(cfg, key, literal(str(Path(path).expanduser().absolute())))
+        if command == "reproduce":
+            OmegaConf.update(cfg, "words", list(map(literal, words)), force_add=True)
         OmegaConf.to_container(cfg, resolve=True, throw_on_missing=True)
     except MissingMandatoryValue as error:
         raise UserError(f"Give {error.full_key}= as well. See --help for an example.") from error
@@ -93,14 +98,18 @@ def _default_dataset(cfg: DictConfig, given: dict[str, str]) -> None:
         OmegaConf.update(cfg, "dataset", dataset, force_add=True)
 
 
-def _split(word: str) -> tuple[str, str]:
+def split_word(word: str) -> tuple[str, str]:
     key, equals, value = word.partition("=")
     if not equals:
         raise UserError(f"'{word}' is not of the form key=value. See --help for an example.")
     return key, value
 
 
-def _compose(command: str, choices: dict[str, str]) -> DictConfig:
+def top_key(word: str) -> str:
+    return split_word(word)[0].lstrip("+").partition(".")[0]
+
+
+def compose_options(command: str, choices: dict[str, str]) -> DictConfig:
     overrides = [f"{group}={_option(group, name, Path())}" for group, name in choices.items()]
     with initialize_config_dir(str(CONF), version_base="1.3"):
         if "study" not in choices and command in STUDY_COMMANDS:
@@ -161,12 +170,12 @@ def _read(file: Path) -> DictConfig:
 def _set(cfg: DictConfig, key: str, text: str) -> None:
     """Apply one setting. Only `+key=` adds a key, so that a typo cannot pass unnoticed."""
     adds, key = key.startswith("+"), key.lstrip("+")
-    settings = _settings(OmegaConf.to_container(cfg))
+    settings = settings_in(OmegaConf.to_container(cfg))
     if not adds and key not in settings:
-        raise UserError(f"There is no setting '{key}'. {nearest(key, [*settings, *groups()])}")
+        raise UnknownSetting(key, [*settings, *groups()])
     value: Any
-    if (key in VERBATIM or (".code_maps." in key and text[:1] != "[")) and text != "null":
-        value = _literal(text[1:-1] if text[:1] in "'\"" and text[-1:] == text[:1] else text)
+    if is_verbatim(key, text):
+        value = literal(text[1:-1] if text[:1] in "'\"" and text[-1:] == text[:1] else text)
     else:
         override = OverridesParser.create().parse_override(f"key={text}")
         if override.is_sweep_override():
@@ -176,6 +185,11 @@ def _set(cfg: DictConfig, key: str, text: str) -> None:
         value = override.value()
         _check_type(key, value, OmegaConf.select(cfg, key, throw_on_missing=False))
     OmegaConf.update(cfg, key, value, merge=False, force_add=True)
+
+
+def is_verbatim(key: str, text: str) -> bool:
+    path = key.startswith("runs.") or (".code_maps." in key and text[:1] != "[")
+    return (key in VERBATIM or path) and text != "null"
 
 
 def _check_type(key: str, value: Any, default: Any) -> None:
@@ -194,12 +208,14 @@ def _check_type(key: str, value: Any, default: Any) -> None:
         raise UserError(f"{key} must be {kinds[type(default)][0]}, not '{value}'.")
 
 
-def _settings(node: Any, prefix: str = "") -> list[str]:
+def settings_in(node: Any, prefix: str = "") -> list[str]:
     items = node.items() if isinstance(node, dict) else ()
     return [
-        k for key, inner in items for k in (f"{prefix}{key}", *_settings(inner, f"{prefix}{key}."))
+        k
+        for key, inner in items
+        for k in (f"{prefix}{key}", *settings_in(inner, f"{prefix}{key}."))
     ]
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     return text.replace("${", r"\${")

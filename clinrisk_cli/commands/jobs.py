@@ -4,11 +4,11 @@ import io
 import shutil
 import threading
 from collections.abc import Iterator
-from concurrent.futures import Future, as_completed
+from concurrent.futures import as_completed
 from contextlib import contextmanager, redirect_stdout
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from omegaconf import DictConfig, OmegaConf
 
@@ -46,14 +46,15 @@ def workers_for(tasks: int, folder: Path, cfg: DictConfig) -> Iterator[Engine]:
 
 def run_on(engine: Engine, jobs: list[Job], folder: Path, cfg: DictConfig) -> dict[str, str]:
     configs = {job.name: config_of(job, folder, cfg, engine.threads) for job in jobs}
-    failures, waiting, read = {}, [], {}
+    failures: dict[str, str] = {}
+    waiting, read = [], {}
     for job in jobs:
         config = configs[job.name]
         if (source := str(pipeline.plain(config.dataset))) not in read:
             read[source] = read_ahead(config, cfg.threads)
-        if isinstance(read[source], str):
-            failures[job.name] = read[source]
-        elif not _is_done(config, read[source]):
+        if isinstance(inputs := read[source], str):
+            failures[job.name] = inputs
+        elif not _is_done(config, inputs):
             waiting.append(job)
     if jobs and len(failures) == len(jobs):
         raise UserError(failures[jobs[0].name])
@@ -66,7 +67,7 @@ def run_on(engine: Engine, jobs: list[Job], folder: Path, cfg: DictConfig) -> di
         for _, job in sorted(zip(keys, waiting, strict=True), key=lambda pair: keys.index(pair[0]))
     }
     for future in track(as_completed(futures), "Running jobs", len(futures)):
-        if failure := failure_of(future):
+        if failure := explained(error) if (error := future.exception()) else future.result():
             failures[futures[future]] = failure
         console.print(f"{futures[future]}: {f'failed. {failure}' if failure else 'done'}")
     return failures
@@ -88,11 +89,6 @@ def read_ahead(config: DictConfig, threads: int | None) -> dict[str, str] | str:
     return run.manifest["inputs"]
 
 
-def failure_of(future: Future) -> str | None:
-    error = future.exception()
-    return explained(error) if error else future.result()
-
-
 @contextmanager
 def as_worker() -> Iterator[None]:
     console.quiet = True
@@ -100,24 +96,24 @@ def as_worker() -> Iterator[None]:
         yield
 
 
-def _is_done(config: DictConfig, inputs: dict[str, str] | str) -> bool:
-    folder = Path(config.out)
-    if not finished(folder):
-        return False
-    before = pipeline.plain(DictConfig(OmegaConf.load(folder / "config.yaml")))
-    changed = [
-        key
-        for key, value in pipeline.plain(config).items()
-        if key not in (*MACHINE, "options") and before.get(key) != value
-    ]
-    if read_manifest(folder)["inputs"] != inputs:
-        changed = ["data"]
-    if changed:
+def meaning(config: DictConfig) -> dict[str, Any]:
+    return {k: v for k, v in pipeline.plain(config).items() if k not in (*MACHINE, "options")}
+
+
+def refuse_changes(folder: Path, before: dict[str, Any], now: dict[str, Any]) -> None:
+    if changed := [key for key, value in now.items() if str(before.get(key)) != str(value)]:
         raise UserError(
             f"{folder} was run with other {changed[0]} than now, so its results cannot be mixed "
             "with new ones. Start anew with out=NEW_FOLDER."
         )
-    return True
+
+
+def _is_done(config: DictConfig, inputs: dict[str, str]) -> bool:
+    if done := finished(folder := Path(config.out)):
+        before = meaning(DictConfig(OmegaConf.load(folder / "config.yaml")))
+        before["data"] = read_manifest(folder)["inputs"]
+        refuse_changes(folder, before, meaning(config) | {"data": inputs})
+    return done
 
 
 def _execute(command: str, config: DictConfig) -> str | None:

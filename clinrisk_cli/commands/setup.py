@@ -1,6 +1,5 @@
 """What every command does first: open its run directory."""
 
-import re
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from omegaconf import DictConfig, OmegaConf
 
-from clinrisk_cli.commands.config import MACHINE
+from clinrisk_cli.commands.config import MACHINE, top_key
 from clinrisk_cli.store.run_directory import Run, new_run
 
 
@@ -18,7 +17,7 @@ def start_run(command: str, cfg: DictConfig, resumes: bool = False) -> Iterator[
     parent = Path("runs") / cfg.options.get("study", command)
     jobs = None
     if resumes:
-        meant = [word for word in cfg.words if re.split("[.=]", word.lstrip("+"))[0] not in MACHINE]
+        meant = [word for word in cfg.words if top_key(word) not in MACHINE]
         jobs = shlex.join([command, *meant])
     with new_run(command, cfg.out and Path(cfg.out), parent, jobs) as run:
         # Without `out`, so that running this file again does not aim at a folder that is full.

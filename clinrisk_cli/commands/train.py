@@ -15,9 +15,7 @@ from clinrisk_cli.report.results import show_results, write_results
 
 
 def run(cfg: DictConfig, prepare: Callable = pipeline.prepare) -> None:
-    # This also loads the model's libraries, which the thread limit must find.
-    check_settings(build_model(cfg.model, 0, cfg.seed))
-    Settings(**cfg.report)  # a slip in these should not cost a whole run
+    check(cfg)
     extras = [bind(extra) for extra in cfg.extras.values() if extra]
     with start_run("train", cfg) as run, threadpool_limits(cfg.threads):
         data = prepare(cfg, run)
@@ -27,3 +25,10 @@ def run(cfg: DictConfig, prepare: Callable = pipeline.prepare) -> None:
                 extra(run, data, fitted)
         write_results(run, data, fitted, pipeline.plain(cfg), [])
     show_results(run)
+
+
+def check(cfg: DictConfig) -> None:
+    """Refuse a slip before it costs a whole run."""
+    # This also loads the model's libraries, which the thread limit must find.
+    check_settings(build_model(cfg.model, 0, cfg.seed))
+    Settings(**cfg.report)

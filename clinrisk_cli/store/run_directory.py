@@ -106,7 +106,8 @@ def new_run(command: str, out: Path | None, parent: Path, jobs: str | None = Non
             yield run
             run.record(status="done")
         except BaseException as error:
-            if isinstance(error, UserError) and not any(map(finished, folder.glob("**/*/"))):
+            worth_keeping = resumed or any(map(finished, folder.glob("**/*/")))
+            if isinstance(error, UserError) and not worth_keeping:
                 _empty(folder) if existed else shutil.rmtree(folder)
                 raise
             log.info("Stopped by %s", type(error).__name__)  # its text could quote a patient's row
@@ -128,6 +129,11 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         return json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return {}
+
+
+def check_format(description: dict[str, Any], folder: Path) -> None:
+    if description.get("format_version", 0) > FORMAT_VERSION:
+        raise UserError(f"{folder} was saved by a newer clinrisk. Upgrade to open it.")
 
 
 def finished(folder: Path) -> bool:

@@ -24,7 +24,7 @@ from clinrisk_cli.groups import CONF
 from clinrisk_cli.models.calibration import Calibration
 from clinrisk_cli.models.fitting import BASELINE_MODEL, build_model
 from clinrisk_cli.models.predictor import Predictor
-from clinrisk_cli.store.run_directory import FORMAT_VERSION, Run
+from clinrisk_cli.store.run_directory import FORMAT_VERSION, Run, check_format
 
 REFERENCE_ROWS = 100_000
 IMPORTED = "_target_", "simulator"  # the keys of a config that name code
@@ -99,8 +99,7 @@ def describe(run: Path, *, trust: bool = False) -> tuple[Path, dict[str, Any]]:
     if manifest.is_file() and _read_json(manifest).get("status") != "done":
         raise UserError(f"The run in {folder.parent} did not finish. Train again.")
     description = _read_json(folder / "model.json")
-    if description.get("format_version", 0) > FORMAT_VERSION:
-        raise UserError(f"{folder} was saved by a newer clinrisk. Upgrade to open it.")
+    check_format(description, folder)
     if not trust and (foreign := set(_imports(description["config"])) - _own_imports()):
         raise UserError(
             f"Opening {folder} would run {min(foreign)}, which is not clinrisk's own code. "

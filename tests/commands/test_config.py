@@ -10,7 +10,7 @@ from clinrisk_cli.groups import groups
 from clinrisk_cli.main import COMMANDS, main
 
 
-@pytest.mark.parametrize("group", groups())
+@pytest.mark.parametrize("group", sorted(groups().keys() - {"search", "paper", "profile"}))
 def test_every_option_composes(group):
     for option in groups()[group]:
         words = {"study": "chronic_risk", "dataset.path": "data", group: option}

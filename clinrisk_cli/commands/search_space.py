@@ -1,0 +1,64 @@
+"""What a search may vary: a ready space of `conf/search/`, and the command line's ranges."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from omegaconf import DictConfig, OmegaConf
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
+
+from clinrisk_cli import pipeline
+from clinrisk_cli.commands.config import compose_config, split_word
+from clinrisk_cli.commands.grid import interval_of, job_words, values_of
+from clinrisk_cli.errors import UserError
+
+
+class Space(NamedTuple):
+    fixed: list[str]  # the words that every trial shares
+    ranges: dict[str, BaseDistribution]
+    corner: dict[str, Any]  # one point of it
+
+    def words(self, values: dict[str, Any]) -> list[str]:
+        return self.fixed + [f"{key}={value}" for key, value in values.items()]
+
+
+def space_of(cfg: DictConfig) -> Space:
+    """The command line wins over the file, so a single value there takes a setting out."""
+    ready = {"model": cfg.search.model} if cfg.search.model else {}
+    ready |= _flat(pipeline.plain(cfg.search.space))
+    fixed, spans, choices = [], {}, {}
+    for key, text in (ready | dict(map(split_word, job_words(cfg)))).items():
+        if span := interval_of(word := f"{key}={text}"):
+            spans[key] = span
+        elif len(values := values_of(word)) > 1:
+            choices[key] = values
+        else:
+            fixed += [f"{key}={value}" for value in values]
+    if not spans and not choices:
+        raise UserError("There is nothing to search. Give search=MODEL, or a range such as a,b,c.")
+    first = {key: values[0] for key, values in choices.items()}
+    space = Space(fixed, {key: CategoricalDistribution(v) for key, v in choices.items()}, first)
+    base = compose_config("train", space.words(first))
+    for key, span in spans.items():
+        kind: Any = (
+            IntDistribution if type(OmegaConf.select(base, key)) is int else FloatDistribution
+        )
+        try:
+            space.ranges[key] = between = kind(span.start, span.end, log="log" in span.tags)
+        except ValueError as error:
+            raise UserError(f"Cannot search that range of {key}: {error}") from error
+        first[key] = between.low
+    compose_config("train", space.words(first))
+    return space
+
+
+def _flat(node: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(node, dict):
+        for name, inner in node.items():
+            yield from _flat(inner, f"{key}.{name}" if key else name)
+    else:
+        yield key, node

@@ -1,0 +1,9 @@
+defaults:
+  - ranges
+  - _self_
+
+model: lr
+space:
+  model:
+    count_penalty: tag(log,interval(0.1,10000))
+    scaling: choice(standard,rank,minmax)
