@@ -3,7 +3,9 @@
 Models load only in the steps that need them, so that `prepare` starts quickly.
 """
 
+import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,30 +22,32 @@ from clinrisk_cli.data.dataset import Dataset
 from clinrisk_cli.data.quality import SET_ASIDE, WARNING
 from clinrisk_cli.data.tables import Tables
 from clinrisk_cli.errors import UserError, nearest
-from clinrisk_cli.features.assembly import Prepared, build_inputs, folds_of
-from clinrisk_cli.features.history import Block, History
+from clinrisk_cli.features.assembly import Builder, Prepared, fold_of
 from clinrisk_cli.progress import working
+from clinrisk_cli.sharding import Shards
 from clinrisk_cli.store.cache import load_tables, open_cache
 from clinrisk_cli.store.run_directory import Run
 from clinrisk_cli.store.simulated import simulated_files
 
 if TYPE_CHECKING:
+    from clinrisk_cli.engines import Engine
     from clinrisk_cli.evaluation.scoring import Fitted
     from clinrisk_cli.models.fitting import Recipe
 
 
-def prepare(cfg: DictConfig, run: Run) -> Prepared:
-    design, blocks = design_of(cfg), blocks_of(cfg)
+def prepare(cfg: DictConfig, run: Run, engine: "Engine | None" = None) -> Prepared:
+    design, blocks, shards = design_of(cfg), blocks_of(cfg), shards_of(cfg, engine)
     label, split, select = bind(cfg.target), bind(cfg.split), bind(cfg.inputs.selection)
-    check_cap(most := cfg.get("max_examples"))
+    check_cap(most := cfg.max_examples)
     tables = read(cfg, run)
     examples = find_examples(label, tables, design, run)
     with run.stage("split"):
         check_folds(splits := split(tables, examples, cfg.seed), examples)
         examples, splits = cap(tables, examples, splits, most, cfg.seed, run)
     with run.stage("inputs"):
-        inputs = build_inputs(History(tables, examples, design), blocks)
-        return Prepared(tables, examples, inputs, folds_of(inputs, examples, splits, select))
+        inputs, spill = shards.inputs(tables, examples, design, blocks), shards.spill(tables)
+        folds = [fold_of(inputs, examples, roles, select, spill) for roles in splits]
+    return Prepared(tables, examples, inputs, folds)
 
 
 def fit(cfg: DictConfig, run: Run, data: Prepared) -> "Fitted":
@@ -121,10 +125,24 @@ def design_of(cfg: DictConfig, as_of: np.datetime64 | None = None) -> Design:
     return Design(cohort, period, cfg.history, cfg.gap, as_of)
 
 
-def blocks_of(cfg: DictConfig) -> list[Callable[[History], Block]]:
+def blocks_of(cfg: DictConfig) -> list[Builder]:
     if (chosen := cfg.features.set) not in cfg.inputs.sets:
         raise UserError(f"This study has no features={chosen}. {nearest('', cfg.inputs.sets)}")
     return [bind(cfg.inputs.blocks[name]) for name in cfg.inputs.sets[chosen]]
+
+
+def shards_of(cfg: DictConfig, engine: "Engine | None" = None) -> Shards:
+    return Shards(cfg.batch, Path(cfg.cache), cfg.memory_limit, engine)
+
+
+def engine_of(cfg: DictConfig) -> AbstractContextManager["Engine | None"]:
+    """The cluster for shards, if there is one. On one machine the database uses every core."""
+    if cfg.options.engine == "joblib":
+        return nullcontext()
+    from clinrisk_cli.engines import open_engine
+
+    folder = open_cache(Path(cfg.cache))
+    return open_engine(cfg.engine, threads=cfg.threads, tasks=sys.maxsize, folder=folder)
 
 
 def recipe_of(cfg: DictConfig, examples: Examples) -> "Recipe":

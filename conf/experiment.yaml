@@ -21,6 +21,7 @@ seed: 0
 history: 4  # past periods that a model sees
 gap: 0  # months left between the inputs and a cost forecast
 max_examples: 500000  # a fold learns from a seeded sample of at most this many; null: from all
+batch: 200000  # examples whose inputs are built at once: one shard
 
 # For classes. The predicted class is the one with the least expected cost.
 costs: null  # of missing a class: {AHE: 200}, or one number for all but the commonest; null: 1 / share

@@ -5,4 +5,5 @@ defaults:
 top: null  # list only this many
 exclude: null  # a file of patient ids to leave out
 reasons: 3  # a patient
-batch: 200000  # patients whose inputs are in memory at once
+reasons_for: 20000  # the first patients of the list, since reasons take most of the time; null: all
+batch: 200000  # patients whose inputs are built at once: one shard

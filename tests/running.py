@@ -62,8 +62,8 @@ class Workplace:
         with start_run("train", cfg) as run:
             tables, design = pipeline.read(cfg, run), pipeline.design_of(cfg)
             examples = pipeline.bind(cfg.target)(tables, design)
-            history = pipeline.History(tables, examples, design)
-            inputs = pipeline.build_inputs(history, pipeline.blocks_of(cfg))
+            blocks = pipeline.blocks_of(cfg)
+            inputs = pipeline.shards_of(cfg).inputs(tables, examples, design, blocks)
         ids = tables.db.sql("SELECT patient_id FROM patients ORDER BY patient").df()["patient_id"]
         y = np.array(examples.classes)[examples.y] if examples.classes else examples.y
         index = [ids.to_numpy()[examples.patient], pd.to_datetime(examples.index_time)]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -95,25 +95,44 @@ def require_examples(flow: list[Remaining]) -> None:
             )
 
 
+def among(patient: np.ndarray) -> str:
+    """The SQL condition for the range of these patients, which spares a shard the others' rows."""
+    return f"patient BETWEEN {patient.min()} AND {patient.max()}"
+
+
+def of_patients(tables: Tables, sql: str, patient: np.ndarray, **parameters: Any) -> np.ndarray:
+    """An expression over the patients table, for each of `patient`."""
+    query = f"SELECT {sql} AS v FROM patients WHERE {among(patient)} ORDER BY patient"
+    return tables.db.execute(query, parameters).fetchnumpy()["v"][patient - patient.min()]
+
+
 def ages(tables: Tables, patient: np.ndarray, time: np.ndarray) -> np.ndarray:
     """Whole years at `time`, else the given age as it is, else NaN. The arguments broadcast."""
+    birth = "year(birth_date) * 10000 + month(birth_date) * 100 + day(birth_date)"
     born, given = (
-        tables.db.sql(
-            """SELECT coalesce(year(birth_date) * 10000 + month(birth_date) * 100 + day(birth_date),
-                               'nan'::DOUBLE) AS born, coalesce(age, 'nan'::DOUBLE) AS given
-               FROM patients ORDER BY patient"""
-        )
-        .fetchnumpy()
-        .values()
+        of_patients(tables, f"coalesce({sql}, 'nan'::DOUBLE)", patient) for sql in (birth, "age")
     )
     month = time.astype("datetime64[M]")
     day = (time.astype("datetime64[D]") - month).astype(int) + 1
     years, months = np.divmod(month.astype(int), 12)
-    age = np.floor(((years + 1970) * 10000 + (months + 1) * 100 + day - born[patient]) / 10000)
-    return np.where(np.isnan(age), given[patient], age)
+    age = np.floor(((years + 1970) * 10000 + (months + 1) * 100 + day - born) / 10000)
+    return np.where(np.isnan(age), given, age)
 
 
 def patient_column(tables: Tables, name: str) -> np.ndarray:
     """One value a patient, masked where missing."""
     query = f"SELECT {identifier(name)} AS v FROM patients ORDER BY patient"
     return tables.db.sql(query).fetchnumpy()["v"]
+
+
+def field_values(tables: Tables, name: str) -> list:
+    """The values that a field of the patients takes, in order."""
+    column = identifier(name)
+    query = f"SELECT DISTINCT {column} FROM patients WHERE {column} IS NOT NULL ORDER BY 1"
+    return [value for (value,) in tables.db.sql(query).fetchall()]
+
+
+def field_positions(tables: Tables, name: str, values: list, patient: np.ndarray) -> np.ndarray:
+    """Where each patient's value is among `values`, or -1."""
+    position = f"(coalesce(list_position($values, {identifier(name)}), 0) - 1)::SMALLINT"
+    return of_patients(tables, position, patient, values=values)

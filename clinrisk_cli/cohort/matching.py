@@ -61,7 +61,7 @@ def with_codes(tables: Tables, lists: list[list[str]], name: str) -> str:
             for key in _spell_out(entry):
                 wanted[key].add(position)
     codes = """SELECT DISTINCT system, code, code_group, name
-               FROM coded_events JOIN code_groups USING (code_group)"""
+               FROM codes JOIN code_groups USING (code_group)"""
     found = []
     for system, code, group, group_name in tables.db.sql(codes).fetchall():
         stems = range(1 if system.startswith(HIERARCHICAL) else len(code), len(code) + 1)

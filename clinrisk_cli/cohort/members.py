@@ -27,6 +27,7 @@ def month_start(month: np.ndarray) -> np.ndarray:
 class Enrolment:
     first: int  # the data's first month
     running: np.ndarray  # patients x (months + 1): covered months so far
+    first_patient: int = 0
 
     @property
     def stop(self) -> int:
@@ -36,12 +37,13 @@ class Enrolment:
     @property
     def everyone(self) -> np.ndarray:
         """All patients as a column, to broadcast against a row of months."""
-        return np.arange(len(self.running))[:, None]
+        return self.first_patient + np.arange(len(self.running))[:, None]
 
     def months(self, patient: np.ndarray, start: np.ndarray, length: int) -> np.ndarray:
         """Covered months among the `length` from `start`. The arrays broadcast."""
+        row = patient - self.first_patient
         before, after = (
-            self.running[patient, np.clip(month, self.first, self.stop) - self.first]
+            self.running[row, np.clip(month, self.first, self.stop) - self.first]
             for month in (start, start + length)
         )
         return after - before
@@ -54,28 +56,34 @@ class Enrolment:
         return np.arange(stop - period.months, self.first - period.months, -period.months)[::-1]
 
 
-def enrolment(tables: Tables) -> Enrolment:
-    """A month is covered if any of its days is."""
-    patient, start, end = (
-        tables.db.sql(
-            f"SELECT patient, {month_sql('start_date')}, {month_sql('end_date')} FROM coverage"
-        )
-        .fetchnumpy()
-        .values()
-    )
-    if not len(patient) or tables.data_start is None or tables.data_end is None:
+def enrolment(tables: Tables, patients: range | None = None) -> Enrolment:
+    """Of these `patients`, or of all. A month is covered if any of its days is."""
+    if not tables.count("coverage") or tables.data_start is None or tables.data_end is None:
         raise UserError(
             "Cost needs claims, and a coverage table with a span in the months of those claims."
         )
     first = int(month_number(np.array(tables.data_start, "datetime64[D]")))
     # A month that the data end cuts short would pass for a cheap one.
     stop = int(month_number(np.array(tables.data_end, "datetime64[D]") + 1))
-    patients = tables.count("patients")
-    changes = np.zeros((patients, max(stop - first, 0) + 2), dtype=np.int16)
+    patients = patients or range(tables.count("patients"))
+    patient, start, end = (
+        tables.db.sql(
+            f"""SELECT patient - {patients.start}, {month_sql("start_date")},
+                       {month_sql("end_date")}
+                FROM coverage WHERE patient >= {patients.start} AND patient < {patients.stop}"""
+        )
+        .fetchnumpy()
+        .values()
+    )
+    changes = np.zeros((len(patients), max(stop - first, 0) + 2), dtype=np.int16)
     for month, change in ((start, 1), (end + 1, -1)):
-        np.add.at(changes, (patient, np.clip(month, first, max(stop, first)) - first + 1), change)
+        np.add.at(
+            changes,
+            (patient, np.clip(month, first, max(stop, first)) - first + 1),
+            np.int16(change),
+        )
     covered = changes[:, :-1].cumsum(axis=1, dtype=np.int16) > 0
-    return Enrolment(first, covered.cumsum(axis=1, dtype=np.int16))
+    return Enrolment(first, covered.cumsum(axis=1, dtype=np.int16), patients.start)
 
 
 def is_cost(pharmacy: bool) -> str:

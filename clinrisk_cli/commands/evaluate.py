@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+import numpy as np
 from omegaconf import DictConfig
 from threadpoolctl import threadpool_limits
 
@@ -17,8 +18,8 @@ from clinrisk_cli.errors import UserError
 from clinrisk_cli.evaluation.drift import Comparison
 from clinrisk_cli.evaluation.folds import score_fold
 from clinrisk_cli.evaluation.scoring import Fitted
-from clinrisk_cli.features.assembly import Fold, Prepared, build_inputs
-from clinrisk_cli.features.history import History
+from clinrisk_cli.features.assembly import Fold, Prepared
+from clinrisk_cli.features.inputs import batches
 from clinrisk_cli.models.fitting import recalibrated, rows
 from clinrisk_cli.report.results import show_results, write_results
 from clinrisk_cli.store import saved_model
@@ -36,10 +37,15 @@ def run(cfg: DictConfig) -> None:
         )
         since, notes = _unseen(saved, examples, since, run.manifest["inputs"] == saved.inputs)
         roles = external_roles(tables, examples, since, cfg.recalibrate, study.seed)
+        examples, [roles] = pipeline.cap(
+            tables, examples, [roles], study.max_examples, study.seed, run
+        )
         with run.stage("inputs"):
-            inputs = build_inputs(History(tables, examples, design), pipeline.blocks_of(study))
+            shards, blocks = pipeline.shards_of(study), pipeline.blocks_of(study)
+            inputs = shards.inputs(tables, examples, design, blocks)
         comparison = Comparison(predictor.columns, saved.reference)
-        comparison.add(inputs[roles >= VALIDATION])
+        for batch in batches(np.flatnonzero(roles >= VALIDATION)):
+            comparison.add(inputs[batch])
         notes += applying.write_comparison(run, saved, comparison)
         if cfg.recalibrate:
             spare = rows(inputs, examples, roles == VALIDATION, predictor.columns)

@@ -13,8 +13,6 @@ from clinrisk_cli.commands import applying
 from clinrisk_cli.commands.setup import start_run
 from clinrisk_cli.errors import UserError
 from clinrisk_cli.explanation.timeline import timeline
-from clinrisk_cli.features.assembly import build_inputs
-from clinrisk_cli.features.history import History
 from clinrisk_cli.models.fitting import bootstrap_refits, learning_rows
 from clinrisk_cli.models.predictor import Predictor
 from clinrisk_cli.report import terminal
@@ -41,7 +39,7 @@ def run(cfg: DictConfig) -> None:
             )
         one = examples.part(own)
         severity, _ = severity_of(saved, one, cfg.rank_by)
-        inputs = build_inputs(History(tables, one, design), pipeline.blocks_of(study))
+        inputs = pipeline.shards_of(study).inputs(tables, one, design, pipeline.blocks_of(study))
         with run.stage("explain"):
             table = timeline(saved.predictor, inputs, severity, refits)
         run.write_frame("timeline.csv", table)

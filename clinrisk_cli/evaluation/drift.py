@@ -1,6 +1,6 @@
 """Whether new data look like those that a model learned from."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -61,8 +61,8 @@ class Comparison:
 
     def add(self, inputs: Inputs) -> None:
         self.seen += moments(inputs, self.columns)
-        own = inputs.columns
-        codes = {own.counts[at].name for at in np.unique(inputs.ever().indices)}
+        own, columns = inputs.columns, np.flatnonzero(np.bincount(inputs.counts.indices))
+        codes = {own.counts[at].name for at in np.unique(columns % max(len(own.counts), 1))}
         self.new_codes |= codes - {feature.name for feature in self.columns.counts}
         static = np.flatnonzero(~np.isnan(inputs.static).all(axis=0))
         values = np.flatnonzero(~np.isnan(inputs.values).all(axis=(0, 1)))
@@ -72,6 +72,11 @@ class Comparison:
             *(own.values[at].name for at in values),
         ]:
             self.absent.pop(name, None)
+
+    def merge(self, other: Self) -> None:
+        self.seen += other.seen
+        self.new_codes |= other.new_codes
+        self.absent = {name: label for name, label in self.absent.items() if name in other.absent}
 
     def drift(self) -> list[Drift]:
         return find_drift(self.reference, self.seen, self.columns)

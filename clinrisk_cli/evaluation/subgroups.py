@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clinrisk_cli.cohort.examples import ages, patient_column
+from clinrisk_cli.cohort.examples import ages, field_positions, field_values
 from clinrisk_cli.cohort.scales import percentiles
 from clinrisk_cli.features.conditions import conditions
 from clinrisk_cli.features.history import History
@@ -46,16 +46,14 @@ def subgroups(history: History, cohorts: dict[str, list[str]]) -> list[Grouping]
     band = np.where(np.isnan(age), len(AGE_BANDS), np.digitize(age, [*AGE_BANDS.values()][1:]))
     found = [] if np.isnan(age).all() else [Grouping("age", (*AGE_BANDS, UNKNOWN), band)]
     for field in tables.static_fields:
-        column = patient_column(tables, field)
-        known = ~np.ma.getmaskarray(column)
-        values, inverse = np.unique(np.ma.getdata(column)[known], return_inverse=True)
-        is_text = column.dtype == object
+        values = field_values(tables, field)
+        is_text = bool(values) and isinstance(values[0], str)
         if 0 < len(values) <= (MOST_CATEGORIES if is_text else MOST_NUMBERS):
             names = [value if is_text else f"{value:.15g}" for value in values]
             names += [UNKNOWN] * (UNKNOWN not in names)
-            position = np.full(len(column), names.index(UNKNOWN), dtype=np.int8)
-            position[known] = inverse
-            found.append(Grouping(field, tuple(names), position[examples.patient]))
+            position = field_positions(tables, field, values, examples.patient)
+            position[position < 0] = names.index(UNKNOWN)
+            found.append(Grouping(field, tuple(names), position))
     found += _age_by_sex(found) if examples.spend and not examples.classes else []
     had = conditions(history, definitions=_by_system(cohorts)).static if cohorts else {}
     return found + [

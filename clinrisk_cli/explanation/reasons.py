@@ -33,8 +33,6 @@ def top_reasons(
     predictor: Predictor, inputs: Inputs, rows: np.ndarray, severity: np.ndarray, count: int
 ) -> list[list[str]]:
     """For each of `rows`, `count` reasons; empty ones where fewer inputs raised the score."""
-    if not count:
-        return [[] for _ in rows]
     features, reasons = predictor.columns.flat(), []
     counted = len(features) - len(predictor.columns.counts) * len(predictor.columns.steps)
     for start in track(range(0, len(rows), BATCH), "Finding reasons"):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
-from clinrisk_cli.features.inputs import Inputs
+from clinrisk_cli.features.inputs import Inputs, batches
 from clinrisk_cli.models.base import Contributions
 from clinrisk_cli.progress import track
 
@@ -33,7 +33,7 @@ def shap_values(
     classes: tuple[str, ...],
 ) -> Iterator[pd.DataFrame]:
     """Batches of `example_id, class, feature, value`, without the values that are zero."""
-    for batch in track(np.split(rows, range(BATCH, len(rows), BATCH)), "Explaining"):
+    for batch in track(batches(rows, BATCH), "Explaining"):
         yield _long_table(*explain(inputs[batch]), batch, classes)
 
 
@@ -61,7 +61,7 @@ def totals(values: pd.DataFrame) -> pd.Series:
     return values["value"].abs().groupby([values["class"], values["feature"]], dropna=False).sum()
 
 
-def importance(batches: list[pd.Series], examples: int) -> pd.DataFrame:
+def importance(parts: list[pd.Series], examples: int) -> pd.DataFrame:
     """The mean absolute value by class and feature, largest first, from each batch's `totals`."""
-    mean = pd.concat(batches).groupby(level=[0, 1], dropna=False).sum() / examples
+    mean = pd.concat(parts).groupby(level=[0, 1], dropna=False).sum() / examples
     return mean.sort_values(ascending=False, kind="stable").rename("mean_abs_shap").reset_index()

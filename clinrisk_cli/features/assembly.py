@@ -12,7 +12,9 @@ from clinrisk_cli.cohort.holding import TRAIN
 from clinrisk_cli.data.tables import Tables
 from clinrisk_cli.features.history import Block, History
 from clinrisk_cli.features.inputs import Columns, Feature, Inputs
-from clinrisk_cli.progress import track
+from clinrisk_cli.features.spilling import Spill
+
+Builder = Callable[[History], Block]
 
 
 class Fold(NamedTuple):
@@ -27,18 +29,21 @@ class Prepared(NamedTuple):
     folds: list[Fold]
 
 
-def folds_of(
-    inputs: Inputs, examples: Examples, splits: list[np.ndarray], select: Callable[..., Columns]
-) -> list[Fold]:
-    return [
-        Fold(roles, select(inputs[roles == TRAIN], examples.y[roles == TRAIN], examples.classes))
-        for roles in splits
-    ]
+def fold_of(
+    inputs: Inputs,
+    examples: Examples,
+    roles: np.ndarray,
+    select: Callable[..., Columns],
+    spill: Spill,
+) -> Fold:
+    train = np.flatnonzero(roles == TRAIN)
+    own = spill.take(inputs, train, inputs.columns)
+    return Fold(roles, select(own, examples.y[train], examples.classes))
 
 
-def build_inputs(history: History, builders: list[Callable[[History], Block]]) -> Inputs:
+def build_inputs(history: History, builders: Iterable[Builder | Block]) -> Inputs:
     """Every feature that the builders find. `selection` then keeps those that training supports."""
-    blocks = [build(history) for build in track(builders, "Building inputs")]
+    blocks = [block if isinstance(block, Block) else block(history) for block in builders]
     shape = len(history.examples), history.steps
     static = {feature: column for block in blocks for feature, column in block.static.items()}
     values = {feature: column for block in blocks for feature, column in block.values.items()}

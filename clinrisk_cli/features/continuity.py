@@ -5,7 +5,7 @@ Each table built here is a timeline: a row holds the state from its `known_at` u
 
 from clinrisk_cli.cohort.shards import IN_SHARD, create_by_shard
 from clinrisk_cli.data.tables import Tables
-from clinrisk_cli.features.history import Block, History
+from clinrisk_cli.features.history import Block, History, not_by_shard
 from clinrisk_cli.features.inputs import Feature
 
 LABELS = {
@@ -71,6 +71,7 @@ CONTINUITY = f"""
     QUALIFY lead(known_at) OVER timeline IS DISTINCT FROM known_at"""
 
 
+@not_by_shard()
 def continuity(history: History, *, hindsight: bool) -> Block:
     """The patient's indices, and what describes their usual provider and their home region.
 
@@ -105,6 +106,7 @@ def continuity(history: History, *, hindsight: bool) -> Block:
     )
 
 
+@not_by_shard()
 def level_shares(history: History) -> Block:
     """The share of the patient's earlier visits at each level."""
     levels = history.tables.db.sql('SELECT "at", level FROM levels ORDER BY 1').fetchall()

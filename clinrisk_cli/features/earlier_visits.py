@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from clinrisk_cli.features.history import HOUR, Block, History
+from clinrisk_cli.features.history import HOUR, Block, History, not_by_shard
 from clinrisk_cli.features.inputs import Feature
 
 
+@not_by_shard()
 def earlier_visits(history: History) -> Block:
     """By level: the days since the last visit, and the visits with this visit's main diagnosis."""
     levels = history.tables.db.sql('SELECT "at", level FROM levels ORDER BY 1').fetchall()

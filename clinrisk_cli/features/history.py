@@ -1,12 +1,14 @@
 """What was known about each example at its index time. That cut is made here and nowhere else."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from clinrisk_cli.cohort.design import Design, Period
-from clinrisk_cli.cohort.examples import Examples
+from clinrisk_cli.cohort.examples import Examples, among
 from clinrisk_cli.cohort.members import month_sql
 from clinrisk_cli.cohort.shards import IN_SHARD, shards
 from clinrisk_cli.cohort.visits import FLAGS
@@ -17,6 +19,9 @@ from clinrisk_cli.features.inputs import Feature
 HOUR = 3_600_000_000  # microseconds
 LONGEST_MONTH = 31 * 24 * HOUR
 INDEX_FIELDS = {"visit", "stay_start", "stay_setting"}  # tie an example to its visit or stay
+
+Build = TypeVar("Build", bound=Callable[..., "Block"])
+_SPANNING: dict[Callable, dict[str, Any]] = {}
 
 
 @dataclass
@@ -30,24 +35,52 @@ class Block:
     observed: np.ndarray | None = None
     last_step: str | None = None  # what to call it, if not "1 month ago" or the like
 
+    def part(self, rows: slice) -> Self:
+        return replace(
+            self,
+            static={feature: column[rows] for feature, column in self.static.items()},
+            values={feature: column[rows] for feature, column in self.values.items()},
+            counts=None if self.counts is None else _rows_of(self.counts, rows),
+            observed=None if self.observed is None else self.observed[rows],
+        )
+
+
+def _rows_of(counts: sparse.coo_array, rows: slice) -> sparse.coo_array:
+    (example, *others), kept = counts.coords, range(counts.shape[0])[rows]
+    own = (example >= kept.start) & (example < kept.stop)
+    cells = example[own] - kept.start, *(axis[own] for axis in others)
+    return sparse.coo_array((counts.data[own], cells), (len(kept), *counts.shape[1:]))
+
+
+def not_by_shard(**settings: Any) -> Callable[[Build], Build]:
+    """Mark a block that, with these `settings`, must see all examples and the cohort's tables."""
+
+    def mark(build: Build) -> Build:
+        _SPANNING[build] = settings
+        return build
+
+    return mark
+
+
+def spans_patients(bound: Any) -> bool:
+    return bound.func in _SPANNING and all(
+        bound.keywords.get(name) == value for name, value in _SPANNING[bound.func].items()
+    )
+
 
 class History:
-    """The events of the examples' patients, seen from each index time."""
+    """The events of the examples' patients, seen from each index time. Only the newest is valid."""
 
     def __init__(self, tables: Tables, examples: Examples, design: Design) -> None:
         self.tables, self.examples, self.design = tables, examples, design
         self.steps = design.history
-        self.population = examples.population()
-        rows = np.arange(len(self.population.patient), dtype=np.int32)
-        patient, index_time = self.population
         columns = {
-            "example_id": rows,
-            "patient": patient.astype(np.int32),
-            "index_time": index_time,
+            "example_id": np.arange(len(examples), dtype=np.int32),
+            "patient": examples.patient.astype(np.int32),
+            "index_time": examples.index_time,
         }
-        for name in examples.fields.keys() & INDEX_FIELDS:
-            columns[name] = np.resize(examples.fields[name], len(rows))  # the unlabelled need none
-        tables.db.register("population", columns)
+        own = {name: examples.fields[name] for name in examples.fields.keys() & INDEX_FIELDS}
+        tables.db.register("population", columns | {k: np.ma.getdata(v) for k, v in own.items()})
 
     def known(
         self,
@@ -56,7 +89,6 @@ class History:
         period: Period | None = None,
         steps: int | None = None,
         ever: bool = False,
-        unlabelled: bool = False,
     ) -> str:
         """SQL that pairs each example with the rows of `events` known at its index time.
 
@@ -85,11 +117,11 @@ class History:
             visible = f"if({in_stay} AND setting = stay_setting, superseded_at IS NULL, {visible})"
         return f"""(
             SELECT example_id, index_time, ({steps - 1} - ({ago}))::INTEGER AS step, event.*
-            FROM (SELECT *, {clock.format("time")} AS moment FROM {events}) event
-            JOIN (
-                SELECT *, {clock.format("index_time")} AS now FROM population
-                WHERE {unlabelled} OR example_id < {len(self.examples)}
-            ) USING (patient)
+            FROM (
+                SELECT *, {clock.format("time")} AS moment FROM {events}
+                WHERE {among(self.examples.patient)}
+            ) event
+            JOIN (SELECT *, {clock.format("index_time")} AS now FROM population) USING (patient)
             WHERE {visible} AND ({ever} OR moment >= now - {steps * step})
         )"""
 
@@ -112,8 +144,7 @@ class History:
         if "visit" not in self.examples.fields:
             raise UserError("The inputs of a visit need target=hospital_level.")
         return f"""(SELECT example_id, patient, index_time, site, diagnosis, {", ".join(FLAGS)}
-                    FROM population JOIN visits USING (visit, patient)
-                    WHERE {IN_SHARD} AND example_id < {len(self.examples)})"""
+                    FROM population JOIN visits USING (visit, patient) WHERE {IN_SHARD})"""
 
     def by_example(self, rows: str, columns: list[str]) -> np.ndarray:
         """Columns x examples, NaN for NULL, from `rows` that build on `index_visits`."""

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 PAST_TARGET = "past_target"  # the name of the value that the baseline draws its line through
+BATCH = 50_000  # examples that are copied at once
 
 
 class Feature(NamedTuple):
@@ -60,6 +61,11 @@ class Inputs:
             observed=self.observed[rows],
         )
 
+    @property
+    def nbytes(self) -> int:
+        arrays = self.static, self.values, self.observed, self.counts.data, self.counts.indices
+        return sum(array.nbytes for array in arrays)
+
     def dense(self) -> np.ndarray:
         """The static features, then each step's values: the first columns of `flat`."""
         _, steps, width = self.values.shape
@@ -95,6 +101,10 @@ class Inputs:
             observed=self.observed[:, first:],
             columns=columns,
         )
+
+
+def batches(rows: np.ndarray, size: int = BATCH) -> list[np.ndarray]:
+    return np.split(rows, range(size, len(rows), size))
 
 
 def _positions(wanted: tuple[Feature, ...], present: tuple[Feature, ...]) -> np.ndarray:

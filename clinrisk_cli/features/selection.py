@@ -6,14 +6,16 @@ from itertools import compress
 import numpy as np
 
 from clinrisk_cli.errors import UserError
-from clinrisk_cli.features.inputs import PAST_TARGET, Columns, Feature, Inputs
+from clinrisk_cli.features.inputs import BATCH, PAST_TARGET, Columns, Feature, Inputs
 
 
 def by_frequency(
     train: Inputs, y: np.ndarray, classes: tuple[str, ...], *, min_examples: int
 ) -> Columns:
     """Keep what varies, and the counts that at least `min_examples` examples have."""
-    return _varying(train, train.ever().count_nonzero(axis=0) >= max(min_examples, 1))
+    parts = (train[start : start + BATCH] for start in range(0, len(train), BATCH))
+    having = np.sum([part.ever().count_nonzero(axis=0) for part in parts], axis=0)
+    return _varying(train, having >= max(min_examples, 1))
 
 
 def by_profile(

@@ -14,9 +14,7 @@ def cost_pattern(history: History, *, recent: list[int]) -> Block:
 
     A month without coverage is unknown, not free.
     """
-    cents, covered = (
-        x.reshape(len(x), -1)[: len(history.examples)] for x in cost_by_month(history)
-    )
+    cents, covered = (x.reshape(len(x), -1) for x in cost_by_month(history))
     span, months = cents.shape[1], covered.sum(axis=1)
     static = {}
     for last in (*(length for length in recent if length < span), span):

@@ -7,10 +7,11 @@ from scipy import sparse
 from clinrisk_cli.cohort.visits import FLAGS
 from clinrisk_cli.data.chronic import is_chronic
 from clinrisk_cli.errors import UserError, nearest
-from clinrisk_cli.features.history import Block, History
+from clinrisk_cli.features.history import Block, History, not_by_shard
 from clinrisk_cli.features.inputs import Feature
 
 
+@not_by_shard()
 def visit_fields(history: History, *, flags: list[str], country: str | None) -> Block:
     """The visit's `flags`, and whether its day is a workday in `country`."""
     for flag in flags:
@@ -21,6 +22,7 @@ def visit_fields(history: History, *, flags: list[str], country: str | None) -> 
     return Block(static | {Feature("workday", "Workday"): _workdays(history, country)})
 
 
+@not_by_shard()
 def main_diagnosis(history: History) -> Block:
     """The group of the visit's own main diagnosis."""
     [own] = history.by_example(history.index_visits(), ["diagnosis"])
@@ -32,6 +34,7 @@ def main_diagnosis(history: History) -> Block:
     return Block(counted=groups, counts=counts, last_step="this visit")
 
 
+@not_by_shard()
 def disease_counts(history: History, *, hindsight: bool) -> Block:
     """How many diagnosis groups the patient has had, and how many with a chronic code."""
     db = history.tables.db

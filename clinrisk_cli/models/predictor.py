@@ -6,11 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from clinrisk_cli.features.imputers import Imputer
-from clinrisk_cli.features.inputs import Columns, Inputs
+from clinrisk_cli.features.inputs import Columns, Inputs, batches
 from clinrisk_cli.models.base import Contributions, Model, probabilities
 from clinrisk_cli.models.calibration import Calibration
-
-BATCH = 50_000  # examples
 
 
 class Predictions(NamedTuple):
@@ -34,8 +32,7 @@ class Predictor:
 
     def predict(self, inputs: Inputs, rows: np.ndarray) -> Predictions:
         """The predicted class is the one with the least expected cost."""
-        batches = np.split(rows, range(BATCH, len(rows), BATCH))
-        outputs = self.calibration(np.vstack([self.raw_outputs(inputs[b]) for b in batches]))
+        outputs = self.calibration(np.vstack([self.raw_outputs(inputs[b]) for b in batches(rows)]))
         if not self.classes:
             return Predictions(outputs[:, 0], None)
         probability = probabilities(outputs)

@@ -5,6 +5,7 @@ import pandas as pd
 
 from clinrisk_cli.cohort.examples import Examples
 from clinrisk_cli.errors import UserError, nearest
+from clinrisk_cli.evaluation.drift import Comparison
 from clinrisk_cli.explanation.reasons import top_reasons
 from clinrisk_cli.features.inputs import Inputs
 from clinrisk_cli.store.saved_model import SavedModel
@@ -37,19 +38,16 @@ def severity_of(
     return np.broadcast_to(own, (len(examples), len(classes))), words
 
 
-def score_table(
-    saved: SavedModel,
-    examples: Examples,
-    ids: np.ndarray,
-    inputs: Inputs,
-    severity: np.ndarray,
-    top: int | None,
-    reasons: int,
-) -> pd.DataFrame:
-    """The `top` of one batch. Only they are explained, since no other can make the whole list."""
-    predictor = saved.predictor
-    predicted, probability = predictor.predict(inputs, np.arange(len(inputs)))
-    table = pd.DataFrame({"patient_id": ids[examples.patient], "index_time": examples.index_time})
+def score_shard(
+    saved: SavedModel, rank_by: str | None, reasons: int, examples: Examples, inputs: Inputs
+) -> tuple[pd.DataFrame, Comparison]:
+    """A row for each example, and how their inputs compare with the model's own."""
+    predictor, (severity, _) = saved.predictor, severity_of(saved, examples, rank_by)
+    comparison = Comparison(predictor.columns, saved.reference)
+    comparison.add(inputs)
+    rows = np.arange(len(inputs))
+    predicted, probability = predictor.predict(inputs, rows)
+    table = pd.DataFrame({"patient": examples.patient, "index_time": examples.index_time})
     if probability is None:
         table["y_pred"] = table["score"] = predicted
         if saved.interval:
@@ -62,15 +60,17 @@ def score_table(
         table[[f"p_{name}" for name in predictor.classes]] = probability
     if "level_before" in examples.fields:
         table["level_before"] = examples.fields["level_before"]
-    table = ranked(table, top)
-    names = [f"reason_{number + 1}" for number in range(reasons)]
-    words = top_reasons(predictor, inputs, table.index.to_numpy(), severity, reasons)
-    return table.join(pd.DataFrame(words, table.index, names))
+    if reasons:
+        table[reason_columns(reasons)] = top_reasons(predictor, inputs, rows, severity, reasons)
+    return table, comparison
+
+
+def reason_columns(reasons: int) -> list[str]:
+    return [f"reason_{number + 1}" for number in range(reasons)]
 
 
 def ranked(table: pd.DataFrame, top: int | None) -> pd.DataFrame:
     """The highest scores first, and ties in the order of the ids."""
-    table = table.sort_values(["score", "patient_id"], ascending=[False, True]).iloc[:top]
-    table = table.drop(columns="rank", errors="ignore")
+    table = table.sort_values(["score", "patient"], ascending=[False, True]).iloc[:top]
     table.insert(3, "rank", np.arange(1, len(table) + 1))
     return table

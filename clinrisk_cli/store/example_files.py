@@ -1,5 +1,6 @@
 """The files of a run that have one row an example."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,29 +10,30 @@ from clinrisk_cli.cohort.examples import Examples
 from clinrisk_cli.cohort.holding import ROLES
 from clinrisk_cli.data.sql import identifier
 from clinrisk_cli.data.tables import Tables
-from clinrisk_cli.features.inputs import Inputs
+from clinrisk_cli.features.assembly import Prepared
+from clinrisk_cli.features.inputs import batches
+from clinrisk_cli.features.spilling import Spill
 from clinrisk_cli.store.run_directory import Run
 
 
-def write_inputs(
-    run: Run, tables: Tables, examples: Examples, roles: np.ndarray, inputs: Inputs
-) -> None:
-    """Write a fold's inputs, unscaled, in the order of the examples."""
-    static = inputs.columns.static
+def write_inputs(run: Run, data: Prepared, spill: Spill) -> None:
+    """Write the last fold's inputs, unscaled, in the order of the examples."""
+    (roles, columns), examples, inputs = data.folds[-1], data.examples, data.inputs
+    static, rows = columns.static, np.arange(len(examples))
+    place = {feature.name: at for at, feature in enumerate(inputs.columns.static)}
     write_rows(
         run / "examples.parquet",
-        tables,
+        data.tables,
         examples,
-        np.arange(len(examples)),
+        rows,
         {"split": roles, "y": examples.y, "weight": examples.weight}
-        | dict(zip([feature.name for feature in static], inputs.static.T.copy(), strict=True)),
+        | {name: inputs.static[:, place[name]].copy() for name, _, _ in static},
         labels=("y",),
     )
-    values = sparse.csr_array(inputs.values.reshape(len(inputs), -1))
-    sparse.save_npz(
-        run / "sequence.npz", sparse.hstack([values, inputs.counts], format="csr"), compressed=False
-    )
-    sequence = inputs.columns.flat()[len(static) :]
+    steps = replace(columns, static=())
+    sequence = steps.flat()
+    parts = (inputs[batch].select(steps).flat() for batch in batches(rows))
+    sparse.save_npz(run / "sequence.npz", spill.matrix(parts, len(sequence)), compressed=False)
     run.write_csv(
         "features.csv",
         ["file", "column", "name", "label"],

@@ -176,7 +176,7 @@ def test_a_full_folder_is_refused_and_kept(run, capsys):
 
 
 def test_a_crash_leaves_a_run_that_says_failed(work, plan, monkeypatch):
-    monkeypatch.setattr("clinrisk_cli.pipeline.build_inputs", lambda *_: 1 / 0)
+    monkeypatch.setattr("clinrisk_cli.sharding.build_inputs", lambda *_: 1 / 0)
     out = work.fresh()
     with pytest.raises(ZeroDivisionError):
         main([*COST, *plan, f"out={out}", f"cache={work.cache}"])
