@@ -7,14 +7,19 @@ from clinrisk_cli.data import parsing
 from clinrisk_cli.data.columns import Cell
 from clinrisk_cli.data.dataset import Dataset, Table
 from clinrisk_cli.data.schema import KINDS
-from clinrisk_cli.data.sql import aliased, first_case, identifier, literal, literals, one_row
+from clinrisk_cli.data.sql import (
+    aliased,
+    first_case,
+    identifier,
+    literal,
+    literals,
+    one_row,
+)
 from clinrisk_cli.errors import UserError
 
 LENIENT = ("result", "flag", "sex", "icd_version")  # an unreadable one leaves its row usable
 LONG_ROW = "more cells than the header"
-FOOTER = literal(
-    r"(?i)^[ (*]*((grand |sub ?)?totals?|sum|\d+ (rows?|records?))( .*|[ :)*]*)$|^[-=_`]{3,}$"
-)
+FOOTER = r"(?i)^[ (*]*((grand |sub ?)?totals?|sum|\d+ (rows?|records?))( .*|[ :)*]*)$|^[-=_`]{3,}$"
 NULL_TEXTS = ("", "NULL", "NA", "\\N")  # fewer than for numbers: "None" may be a category
 PLACEHOLDERS = ("end_time", "paid_date", "known_at", "death_date")  # 1900 and 9999 mean none
 
@@ -53,12 +58,16 @@ def cast_cells(
         else:
             kept[cell.name] = _clean_text(cell, name)
     undated = " AND ".join(f"{kept[cell.name]} IS NULL" for cell in _required_dates(table, cells))
-    kept["_total"] = f"CASE WHEN {undated or 'true'} THEN regexp_matches(_first, {FOOTER}) END"
+    kept["_total"] = f"CASE WHEN {undated or 'true'} THEN {_says_total('_first')} END"
     kept |= {name: name for name in ("_file", "_long", "_aside")}
     kept["_row"] = "_row" if numbered else "NULL::BIGINT"
     for step in (casts, usual):  # in steps, or DuckDB casts again at each use
         texts = f"SELECT *, {aliased(step)} FROM ({texts})"
     return f"SELECT {aliased(kept)} FROM ({texts})"
+
+
+def _says_total(text: str) -> str:
+    return f"regexp_matches({text}, {literal(FOOTER)})"
 
 
 def _required_dates(table: Table, cells: list[Cell]) -> list[Cell]:
@@ -74,6 +83,7 @@ def _clean_text(cell: Cell, text: str) -> str:
         cleaned = f"if({is_plain}, {text}, nullif(trim({text}), ''))"
     else:
         cleaned = f"nullif(nfc_normalize(trim(replace({text}, chr(0), ''))), '')"
+        cleaned = f"if({is_plain} AND NOT contains({text}, chr(0)), {text}, {cleaned})"
         cleaned = f"lower({cleaned})" if cell.type == "keyword" else cleaned
     is_given = " AND ".join(f"{text} <> {literal(word)}" for word in NULL_TEXTS)
     return f"CASE WHEN {is_given} THEN {cleaned} END"
@@ -85,7 +95,7 @@ def typed_rows(
     """The cells with their types settled, and the query for their values and verdicts."""
     cells = [_settle_type(db, raw, cell) for cell in cells]
     readings = _readings(db, dataset, table, raw, cells)
-    values = {"_id": "raw.rowid"} | {n: n for n in ("_file", "_row", "_long", "_total")}
+    values = {n: n for n in ("_id", "_file", "_row", "_long", "_total")}
     values["_rule"], joins = "_aside", ""
     for number, cell in enumerate(cells):
         value = f"raw.{text_of(cell) if cell.type == 'auto' else identifier(cell.name)}"
@@ -130,7 +140,7 @@ def _is_footer(db: DuckDBPyConnection, table: Table, cells: list[Cell], rows: st
     if not KINDS[table.kind].required:
         return "false"
     key = identifier(KINDS[table.kind].required[0])
-    says_total = f"regexp_matches({key}, {FOOTER})"
+    says_total = _says_total(key)
     dates = _required_dates(table, cells)
     if not dates:
         blank = " AND ".join(f"{identifier(cell.name)} IS NULL" for cell in cells)

@@ -12,6 +12,7 @@ from clinrisk_cli.errors import UserError
 
 COPY = "copy of another row"
 SUPERSEDED = "replaced by a later version"
+PATTERN_LINES = 1_000_000  # of a claim type; so many show whether it repeats header amounts
 _CLAIM = "patient_id, claim_id, claim_type"
 _PAYMENT = f"{_CLAIM}, kind, version, paid_date, amount < 0"
 
@@ -32,7 +33,8 @@ def known_at(staged: Staged) -> str:
 def _lines(staged: Staged) -> str:
     """The usable rows that have a claim id, with every column that the rules below need."""
     content = [c.name for c in staged.cells if c.type != "money" and c.field != "reversal"]
-    line = f"regexp_replace({staged.get('line', 'VARCHAR')}, '^0+(.)', '\\1')"
+    line = staged.get("line", "VARCHAR")
+    line = f"if(starts_with({line}, '0'), regexp_replace({line}, '^0+(.)', '\\1'), {line})"
     claim_type, setting = staged.get("claim_type", "VARCHAR"), staged.get("setting", "VARCHAR")
     return f"""(SELECT _id, _file, patient_id, claim_id, {claim_type} AS claim_type,
             {setting} AS setting, coalesce({claim_type}, {setting}, 'medical') AS kind,
@@ -53,16 +55,15 @@ def judge(reading: Reading, staged: Staged) -> str:
     """A table of the rows that are not plain claims: `_id`, `_repeat` (of a header amount),
     `_copy`, `_superseded_at` and `_reverses`."""
     db, name = reading.db, identifier(f"verdicts {staged.table.name}")
-    db.execute(
-        f"CREATE OR REPLACE TABLE shared AS {_repeated(_lines(staged), 'patient_id, claim_id')}"
-    )
-    refuse_rounded_ids(db, "shared", "claim_id")
+    lines = _lines(staged)
+    with_exponent = f"(FROM {lines} WHERE claim_id LIKE '%E+%')"
+    refuse_rounded_ids(db, _repeated(with_exponent, "patient_id, claim_id"), "claim_id")
     by_header = _header_kinds(reading, staged)
-    is_header = f"list_contains({literals(by_header)}::VARCHAR[], kind)"
+    is_header = f"kind IN {literals(by_header)}" if by_header else "false"
     # Lines that differ in their amounts cannot be repeating a header's, whatever the map says.
     db.execute(
-        f"""CREATE OR REPLACE TABLE repeats AS SELECT _id, amount FROM shared
-        WHERE {is_header} AND amount <> 0
+        f"""CREATE OR REPLACE TABLE repeats AS SELECT _id, amount
+        FROM {_repeated(f"(FROM {lines} WHERE {is_header} AND amount <> 0)", _PAYMENT)}
         WINDOW payment AS (PARTITION BY {_PAYMENT} ORDER BY known)
         QUALIFY min(amount) OVER payment = max(amount) OVER payment
             AND dense_rank() OVER (PARTITION BY {_PAYMENT}
@@ -77,7 +78,7 @@ def judge(reading: Reading, staged: Staged) -> str:
     scope = f"hash({_CLAIM}, CASE WHEN NOT {is_header} THEN line END)"
     db.execute(
         f"""CREATE OR REPLACE TABLE rivals AS {
-            _number_copies(_repeated(f"(SELECT *, {scope} AS scope FROM shared)", "scope"))
+            _number_copies(_repeated(f"(SELECT *, {scope} AS scope FROM {lines})", "scope"))
         }"""
     )
     if not staged.has("line"):
@@ -106,18 +107,26 @@ def _count_possible_copies(reading: Reading, staged: Staged) -> None:
 def _header_kinds(reading: Reading, staged: Staged) -> list[str]:
     """The claim types whose amounts are the header's, by the dataset's settings."""
     amounts = reading.dataset.amounts
-    found = reading.db.execute("SELECT DISTINCT kind FROM shared ORDER BY ALL").fetchall()
-    levels = {kind: amounts.get(kind, amounts.get("*")) for (kind,) in found}
-    if unsaid := [kind for kind, level in levels.items() if level is None]:
+    query = f"SELECT kind, count(*) FROM {_lines(staged)} GROUP BY ALL ORDER BY ALL"
+    lines = dict(reading.db.execute(query).fetchall())
+    levels = {kind: amounts.get(kind, amounts.get("*")) for kind in lines}
+    if unsaid := {kind: lines[kind] for kind, level in levels.items() if level is None}:
         _refuse_header_pattern(reading, staged, unsaid)
     return [kind for kind, level in levels.items() if level == "header"]
 
 
-def _refuse_header_pattern(reading: Reading, staged: Staged, kinds: list[str]) -> None:
+def _refuse_header_pattern(reading: Reading, staged: Staged, lines: dict[str, int]) -> None:
     """Stop if most claims of a type show the pattern, or those with much of its money do."""
-    claims = f"""SELECT kind, count(DISTINCT coalesce(line, content::VARCHAR)) AS lines,
+    strides = [1 + number // PATTERN_LINES for number in lines.values()]
+    stride = f"{strides}[list_position({literals(lines)}, kind)]"
+    reading.db.execute(
+        f"""CREATE TABLE examined AS SELECT hash({_PAYMENT}) AS payment, kind, amount,
+            if(line IS NULL, content, hash(line)) AS line
+        FROM {_lines(staged)} WHERE hash(patient_id, claim_id) % {stride}::UBIGINT = 0"""
+    )
+    claims = f"""SELECT kind, count(DISTINCT line) AS lines,
             min(amount) = max(amount) AS is_even, sum(abs(amount)) AS paid
-        FROM shared WHERE kind IN {literals(kinds)} GROUP BY {_PAYMENT}"""
+        FROM {_repeated("examined", "payment")} GROUP BY kind, payment"""
     suspects = reading.db.execute(
         f"""SELECT kind, count(*) FILTER (is_even) AS even, count(*) FROM ({claims})
         WHERE lines > 1 AND paid > 0 GROUP BY kind
@@ -125,10 +134,11 @@ def _refuse_header_pattern(reading: Reading, staged: Staged, kinds: list[str]) -
             OR even >= 10 AND sum(paid) FILTER (is_even AND lines > 2) > 0.3 * sum(paid)
         ORDER BY kind"""
     ).fetchall()
+    reading.db.execute("DROP TABLE examined")
     if suspects:
         kind, even, total = suspects[0]
         raise HeaderAmounts(
-            f"In {staged.table.name}, {even:,} of the {total:,} {literal(kind)} claims with "
+            f"In {staged.table.name}, {even:,} of {total:,} {literal(kind)} claims with "
             "several lines have the same amount on each line. If that is the whole claim's "
             "payment, set dataset.amounts=header to count it once; if each line was paid that, "
             "dataset.amounts=line. Claim types can differ: "

@@ -86,9 +86,17 @@ class _Resolver:
 
     def texts(self, where: str, column: Column) -> dict[str, str]:
         """SQL for the text of each column that `column` stands for, by its header."""
+        if column.from_file is not None:  # cleaned once a file, not once a row
+            values = literals(_from_file(column.from_file, name, where) for name in self.scan.names)
+            cleaned = f"list_transform({values}, lambda _part: {self._cleaned('_part', column)})"
+            return {where: f"{cleaned}[_file + 1]"}
         texts = {
             name: self._cleaned(sql, column) for name, sql in self._find(where, column).items()
         }
+        if column.fill_down:
+            last = "last_value(nullif(trim({}), '') IGNORE NULLS)".format
+            above = "PARTITION BY _file ORDER BY file_row"
+            texts = {name: f"{last(sql)} OVER ({above})" for name, sql in texts.items()}
         if column.when is None:
             return texts
         is_set = f"= {literal(column.when)}"
@@ -99,9 +107,6 @@ class _Resolver:
             return {where: f"({column.sql})::VARCHAR"}
         if column.value is not None:
             return {where: literal(column.value)}
-        if column.from_file is not None:
-            values = [_from_file(column.from_file, name, where) for name in self.scan.names]
-            return {where: f"{literals(values)}[_file + 1]"}
         if column.match is not None:
             fitting = {name for name, _ in self.columns if _fits(column.match, name)}
             names, needed = sorted(fitting, key=_natural_order), [column.match]
@@ -136,9 +141,6 @@ class _Resolver:
             pairs = [(literal(old.lower()), literal(new)) for old, new in column.values.items()]
             cases = " ".join(f"WHEN {old} THEN {new}" for old, new in pairs)
             sql = f"CASE lower(trim({sql})) {cases} ELSE {sql} END"
-        if column.fill_down:
-            above = "PARTITION BY _file ORDER BY file_row"
-            sql = f"last_value(nullif(trim({sql}), '') IGNORE NULLS) OVER ({above})"
         return sql
 
 
@@ -196,8 +198,11 @@ def _source(
     sql = " ".join(_expressions(table))
     fills_down = any(column.fill_down for column in table.mapped)
     if numbered or fills_down or "file_row" in sql:
-        source = f"""(SELECT *, _n - min(_n) OVER (PARTITION BY _file) + 1 AS file_row
-            FROM (SELECT *, row_number() OVER () AS _n FROM {source}))"""
+        # Windows without a partition or an order are the ones that need no sort of the rows.
+        start = "max(if(_is_first, _n, 0)) OVER (ROWS UNBOUNDED PRECEDING)"
+        source = f"""(SELECT *, _n - {start} + 1 AS file_row
+            FROM (SELECT *, row_number() OVER () AS _n, _file <> lag(_file, 1, -1) OVER ()
+                AS _is_first FROM {source}))"""
     if fills_down:  # or else a blank row would become a row of the patient above it
         source = f"(FROM {source} WHERE trim(concat(*COLUMNS('^#'))) <> '')"
     if sql:

@@ -1,15 +1,19 @@
 """Counting what a table holds, and listing the rows that cannot be read by file and line."""
 
+import csv
+import os
+import re
 from collections import defaultdict
+from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from clinrisk_cli.data.cells import LENIENT, LONG_ROW, header_of, is_bad, text_of
+from clinrisk_cli.data.cells import FOOTER, LENIENT, LONG_ROW, header_of, is_bad, text_of
 from clinrisk_cli.data.columns import Cell
 from clinrisk_cli.data.dataset import Table
 from clinrisk_cli.data.parsing import SQL_TYPES, advice
 from clinrisk_cli.data.quality import NOTE, READ, WARNING, Ledger
-from clinrisk_cli.data.scans import Scan
+from clinrisk_cli.data.scans import MAX_LINE, Scan
 from clinrisk_cli.data.sql import identifier, literal, one_row
 from clinrisk_cli.errors import UserError
 
@@ -27,6 +31,35 @@ def refuse_rounded_ids(db: DuckDBPyConnection, rows: str, column: str) -> None:
             f"A {column} reads '{example}': a spreadsheet has rounded the long ids. Export the "
             "file again with that column as text."
         )
+
+
+def check_endings(ledger: Ledger, table: Table, scans: list[Scan]) -> None:
+    """A text file that stops in the middle of a line was cut short, and so lacks other rows too."""
+    for scan in scans:
+        delimiter, width = scan.layout.delimiter, len(scan.layout.header)
+        for name, path in zip(scan.names, scan.paths, strict=True):
+            if not delimiter or not (lines := _unended_lines(path)):
+                continue
+            above, last = (next(csv.reader([line], delimiter=delimiter)) for line in lines)
+            if not last[0].strip(" \t\x1a") or re.match(FOOTER, last[0]):
+                continue
+            if len(last) < width <= len(above):
+                raise UserError(
+                    f"{name} stops in the middle of a line, so it seems to be cut short. Copy it "
+                    "anew, or if it is whole, end its last line with a line break."
+                )
+            if table.kind != "code_map":
+                ledger.add(table.name, f"{WARNING}no line break ends a file; is it cut short?", 1)
+
+
+def _unended_lines(path: Path) -> list[str]:
+    """The last two lines of a text file, if no line break ends it."""
+    with path.open("rb") as stream:
+        size = stream.seek(-1, os.SEEK_END) + 1
+        if stream.read() == b"\n":
+            return []
+        stream.seek(max(0, size - MAX_LINE))
+        return ["", *stream.read().decode(errors="replace").split("\n")][-2:]
 
 
 def count_rows(

@@ -1,6 +1,7 @@
 """Finding a table's files, in folders and archives, and unpacking them to a work folder."""
 
 import bz2
+import errno
 import filecmp
 import gzip
 import lzma
@@ -12,9 +13,10 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from itertools import count
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
 from clinrisk_cli.errors import UserError
 
@@ -59,18 +61,25 @@ def _is_clutter(name: str) -> bool:
 def matches(name: str, patterns: Sequence[str]) -> bool:
     """Whether a pattern names this file, with or without its suffixes, or a folder above it."""
     parts = name.lower().split("/")
-    is_data = _format_suffix(name) in (*DATA, *COMPRESSED, "")
-    is_data = is_data and not parts[-1].startswith(("readme", "license", "_"))
     for pattern in patterns:
         wanted = pattern.lower().strip("/").split("/")
-        pairs = list(zip(parts, wanted, strict=False))
         if name.lower() == pattern.lower() or (
             len(wanted) <= len(parts)
-            and (is_data or "." in wanted[-1])
-            and all(fnmatchcase(part, w) or fnmatchcase(stem(part), w) for part, w in pairs)
+            and all(map(_fits, parts, wanted))
+            and ("." in wanted[-1] or _is_data(parts[-1]))
         ):
             return True
     return False
+
+
+@lru_cache  # the same folder comes up for each of its files
+def _fits(part: str, pattern: str) -> bool:
+    return fnmatchcase(part, pattern) or fnmatchcase(stem(part), pattern)
+
+
+def _is_data(name: str) -> bool:
+    is_remark = name.startswith(("readme", "license", "_"))
+    return _format_suffix(name) in (*DATA, *COMPRESSED, "") and not is_remark
 
 
 def list_files(path: Path) -> dict[str, Path]:
@@ -95,6 +104,12 @@ def input_files(path: Path, patterns: Sequence[str]) -> dict[str, Path]:
     }
 
 
+def is_full_disk(error: BaseException) -> bool:
+    """Whether a write found no room. DuckDB and Arrow give the cause only in words."""
+    causes = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+    return any(os.strerror(cause) in str(error) for cause in causes)
+
+
 @contextmanager
 def reading(name: str) -> Iterator[None]:
     """Turn the errors of a damaged or locked file into a message."""
@@ -102,6 +117,8 @@ def reading(name: str) -> Iterator[None]:
     try:
         yield
     except (OSError, NotImplementedError, *damaged) as error:
+        if is_full_disk(error):  # no fault of the file's
+            raise
         raise UserError(f"Cannot read {name}: {error}. Check the file, or copy it anew.") from error
 
 
@@ -157,6 +174,11 @@ def _tar_entries(path: Path) -> Iterator[tuple[str, int, IO[bytes] | None]]:
     with tarfile.open(path) as archive:
         for entry in archive:
             yield entry.name, entry.size, archive.extractfile(entry) if entry.isfile() else None
+        # tarfile takes a header that is cut or damaged for the end, which is all zeros.
+        stream = cast(IO[bytes], archive.fileobj)
+        is_cut = stream.tell() < archive.offset + tarfile.BLOCKSIZE
+        if is_cut or stream.read(1 << 20).strip(b"\0"):
+            raise tarfile.ReadError("the archive is cut short or damaged")
 
 
 def _write_out(file: File, stream: IO[bytes], room: int) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO, Any
 
-from clinrisk_cli.data.files import PARQUET, SPREADSHEET, STATISTICAL, File, reading
+from clinrisk_cli.data.files import PARQUET, SPREADSHEET, STATISTICAL, File, is_full_disk, reading
 from clinrisk_cli.errors import UserError, nearest
 
 BLOCK = 1 << 16
@@ -71,9 +71,9 @@ def _write_rows(file: File, rows: Iterable[Sequence[Any]], work: Path) -> Path:
         writer = csv.writer(target, lineterminator="\n")
         try:
             writer.writerows([_cell_text(cell) for cell in row] for row in rows)
-        except UserError:
-            raise
         except Exception as error:  # these readers raise errors of every type on a damaged file
+            if isinstance(error, UserError) or is_full_disk(error):
+                raise
             raise UserError(f"Cannot read {file.name}: {error}. Save it again as CSV.") from error
     return Path(target.name)
 
@@ -124,4 +124,4 @@ def _statistical_rows(file: File) -> Iterator[Sequence[Any]]:
             for name in chunk.select_dtypes("float"):
                 # pandas reads a zero in a SAS transport file as 5.4e-79.
                 chunk[name] = chunk[name].mask(chunk[name].abs() < 1e-70, 0)
-            yield from chunk.itertuples(index=False, name=None)
+            yield from chunk.to_numpy(object).tolist()

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -79,6 +80,7 @@ def _parquet_text(name: str, is_float: bool) -> str:
     return f"regexp_replace(nullif({cell}, 'nan')::VARCHAR, '\\.0$', '')"
 
 
+@cache
 def sql_name(header: str) -> str:
     """What a column is called in SQL expressions and patterns: `Paid Amt.` is `paid_amt`."""
     return re.sub(r"\W+", "_", header.lower()).strip("_")
@@ -128,9 +130,9 @@ def _bundle(scan: Scan, work: Path) -> Path | None:
             text = path.read_text(encoding="utf-8")
             if '"' in text:  # then a line need not be a row
                 return None
-            rows = text.split("\n")[scan.layout.skip :]
-            prefix = f"{number}{scan.layout.delimiter}"
-            target.write("".join([f"{prefix}{row}\n" for row in rows if row]))
+            if rows := [*filter(None, text.split("\n")[scan.layout.skip :])]:
+                prefix = f"{number}{scan.layout.delimiter}"
+                target.write(prefix + f"\n{prefix}".join(rows) + "\n")
     return Path(target.name)
 
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from uuid import uuid4
 
 import duckdb
 from duckdb import DuckDBPyConnection
@@ -10,11 +11,11 @@ from duckdb import DuckDBPyConnection
 from clinrisk_cli.data.cells import cast_cells, typed_rows
 from clinrisk_cli.data.columns import Cell, map_columns, wanted_by
 from clinrisk_cli.data.dataset import Dataset, Table
-from clinrisk_cli.data.faults import count_rows, list_unreadable
-from clinrisk_cli.data.files import File
+from clinrisk_cli.data.faults import check_endings, count_rows, list_unreadable
+from clinrisk_cli.data.files import File, is_full_disk
 from clinrisk_cli.data.quality import Ledger
 from clinrisk_cli.data.scans import MAX_LINE, Scan, open_scans
-from clinrisk_cli.data.sql import identifier, union
+from clinrisk_cli.data.sql import identifier, paths, union, write_parquet
 from clinrisk_cli.errors import UserError
 
 
@@ -48,6 +49,7 @@ def stage(reading: Reading, table: Table, files: list[File]) -> Staged:
     scans = open_scans(
         db, table, files, reading.work, encoding=dataset.encoding, is_wanted=wanted_by(table)
     )
+    check_endings(reading.ledger, table, scans)
     raw, rows = identifier(f"raw {table.name}"), identifier(f"staged {table.name}")
     cells = _load(reading, table, scans, raw, numbered=False)
     cells, query = typed_rows(db, dataset, table, raw, cells)
@@ -64,7 +66,9 @@ def stage(reading: Reading, table: Table, files: list[File]) -> Staged:
 def _load(
     reading: Reading, table: Table, scans: list[Scan], raw: str, *, numbered: bool
 ) -> list[Cell]:
-    """Scan the files into the table `raw`, keeping a cell's text only where a cast fails."""
+    """Scan the files into the view `raw`, keeping a cell's text only where a cast fails."""
+    # As Parquet, the rows take a small part of the room of a table, and never need to be spilled.
+    file = reading.work / f"{uuid4().hex}.parquet"
     for parallel in (True, False):
         mapped = [
             map_columns(reading.dataset, table, scan, numbered=numbered, parallel=parallel)
@@ -78,14 +82,18 @@ def _load(
         )
         try:
             query = cast_cells(reading.dataset, table, texts, cells, numbered)
-            reading.db.execute(f"CREATE OR REPLACE TABLE {raw} AS {query}")
+            write_parquet(reading.db, query, file)
             break
-        except duckdb.OutOfMemoryException:
-            raise
         except duckdb.Error as error:
+            if isinstance(error, duckdb.OutOfMemoryException) or is_full_disk(error):
+                raise
             # A line break inside a quoted cell needs a serial scan.
             if not parallel or "parallel" not in str(error).split("Possible")[0]:
                 raise _scan_error(table, scans, error) from error
+    reading.db.execute(
+        f"""CREATE OR REPLACE VIEW {raw} AS SELECT * RENAME (file_row_number AS _id)
+        FROM read_parquet({paths([file])}, hive_partitioning = false, file_row_number = true)"""
+    )
     unused = sorted({name for part in mapped for name in part.unused})
     if table.kind not in ("lookup", "code_map"):
         reading.ledger.list_left_out(table.name, "columns", unused)

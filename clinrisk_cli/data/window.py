@@ -20,7 +20,7 @@ from clinrisk_cli.errors import UserError
 MAJOR_SHARE = Decimal("0.1")  # of dollars; a table this large must be complete too
 SUSPICIOUS_SHARE = 0.05  # of a table's rows
 _SUSPICIOUS = {
-    UNKNOWN_MEMBER: "many rows without a member; are the ids written alike, leading zeros too?",
+    UNKNOWN_MEMBER: "many rows without a member; are members missing, or ids written differently?",
     OUTSIDE_COVERAGE: "many claims outside coverage; is the coverage table complete?",
 }
 

@@ -207,3 +207,16 @@ def test_a_dirty_table_reconciles_rule_by_rule(read_claims, seed):
     assert paid(tables) == dollars["used"]
     is_many = number["set aside: unknown member"] > 0.05 * len(lines)
     assert any("without a member" in check for check in quality(tables)) == is_many
+
+
+def test_a_rare_claim_type_that_repeats_amounts_is_seen_in_a_sample(read_claims, monkeypatch):
+    monkeypatch.setattr("clinrisk_cli.data.claims.PATTERN_LINES", 100)
+    head = "patient_id,claim_id,line,setting,service_date,paid\n"
+    visits = "".join(f"A,v{n // 2},{n % 2},office,2012-01-31,{n + 1}\n" for n in range(2000))
+    stay = "".join(f"A,s,{n},inpatient,2012-01-31,900\n" for n in range(3))
+    assert paid(read_claims(head + visits)) == 2000 * 2001 / 2
+    with pytest.raises(UserError, match="1 of 1 'inpatient' claims"):
+        read_claims(head + visits + stay)
+    even = "".join(f"A,v{n // 2},{n % 2},office,2012-01-31,5\n" for n in range(2000))
+    with pytest.raises(UserError, match=r"\b(\d\d) of \1 'office' claims"):
+        read_claims(head + even)
