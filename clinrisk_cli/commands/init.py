@@ -4,7 +4,6 @@ import json
 import re
 import shlex
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from omegaconf import DictConfig
 
@@ -15,7 +14,8 @@ from clinrisk_cli.data.claims import HeaderAmounts
 from clinrisk_cli.data.dataset import Dataset
 from clinrisk_cli.errors import UserError
 from clinrisk_cli.groups import groups
-from clinrisk_cli.store.cache import connect, load_tables, open_cache
+from clinrisk_cli.store.cache import connect, load_tables, open_cache, writing
+from clinrisk_cli.store.cache_folders import scratch
 from clinrisk_cli.store.run_directory import claim_folder
 
 
@@ -44,18 +44,20 @@ def _dataset(*words: str) -> Dataset:
 
 
 def _draft(cfg: DictConfig, name: str, path: Path) -> str:
+    cache = open_cache(Path(cfg.cache))
     with (
-        TemporaryDirectory(dir=open_cache(Path(cfg.cache))) as temporary,
-        connect(Path(temporary), cfg.memory_limit, cfg.threads) as db,
+        writing(cache),
+        scratch(cache, "reading") as work,
+        connect(work, cfg.memory_limit, cfg.threads) as db,
     ):
         for layout in groups()["dataset"]:
             settings = pipeline.plain(
                 compose_config("check", [f"dataset={layout}", f"dataset.path={path}"]).dataset
             )
             is_layout = "simulator" not in settings
-            if is_layout and drafting.fits(db, Dataset.from_config(settings), Path(temporary)):
+            if is_layout and drafting.fits(db, Dataset.from_config(settings), work):
                 return drafting.layout_yaml(layout, name, path)
-        drafts, remarks = drafting.draft_tables(db, path, Path(temporary))
+        drafts, remarks = drafting.draft_tables(db, path, work)
     if not drafts:
         raise UserError(
             f"Found no table in {path}. {' '.join(remarks[:3])} Each needs a header row with a "
