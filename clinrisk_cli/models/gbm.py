@@ -1,16 +1,18 @@
 """Gradient-boosted trees (Friedman 2001), through LightGBM."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, Self
 
 import lightgbm as lgb
 import numpy as np
+from threadpoolctl import threadpool_info
 
 from clinrisk_cli.models.base import Rows, needs_validation, patient_folds
 from clinrisk_cli.models.settings import Counts, Positives, Several
 from clinrisk_cli.models.trees import Trees, dataset, first_trees
-from clinrisk_cli.progress import track, working
+from clinrisk_cli.progress import working
 
 
 @dataclass(kw_only=True, eq=False)
@@ -58,13 +60,26 @@ class GradientBoosting(Trees):
         finer = max(self.folds, round(self.folds * len(patient) / self.search_rows))
         fold = patient_folds(patient, finer, self.seed)
         sampled = fold < self.folds
-        losses = []
-        for k in track(np.unique(fold[sampled]), "Searching rates and depths"):
-            fitting = binned.subset(np.flatnonzero(sampled & (fold != k)).tolist())
-            held = binned.subset(np.flatnonzero(fold == k).tolist())
-            curves = (self._boost(fixed | point, [(fitting, held)])[1] for point in grid)
-            losses.append(list(map(min, curves)))
-        return np.mean(losses, axis=0).tolist()
+
+        def subset(rows: np.ndarray) -> lgb.Dataset:
+            return binned.subset(np.flatnonzero(rows).tolist()).construct()
+
+        def loss(trial: tuple[lgb.Dataset, lgb.Dataset], point: dict) -> float:
+            return min(self._boost(fixed | point | {"num_threads": 1}, [trial])[1])
+
+        trials = [
+            (subset(sampled & (fold != k)), subset(fold == k)) for k in np.unique(fold[sampled])
+        ]
+        # Small fits gain little from LightGBM's own threads, so they run side by side instead.
+        with working("Searching rates and depths"), ThreadPoolExecutor(_threads()) as pool:
+            losses = list(pool.map(lambda job: loss(*job), product(trials, grid)))
+        return np.reshape(losses, (len(trials), len(grid))).mean(axis=0).tolist()
 
     def summary(self) -> dict[str, Any]:
         return self.summary_
+
+
+def _threads() -> int:
+    """As many as LightGBM may use, within the caller's limit."""
+    pools = [pool for pool in threadpool_info() if pool["user_api"] == "openmp"]
+    return min((pool["num_threads"] for pool in pools), default=1)

@@ -15,6 +15,7 @@ from clinrisk_cli.models.base import (
     State,
     mean_one,
 )
+from clinrisk_cli.models.gain_shares import gain_shares
 from clinrisk_cli.models.settings import (
     Count,
     FlagOrNull,
@@ -22,7 +23,8 @@ from clinrisk_cli.models.settings import (
     Several,
     Share,
 )
-from clinrisk_cli.models.tree_contributions import gain_shares, tree_shap
+from clinrisk_cli.models.stacking import column_fill, stacked
+from clinrisk_cli.models.tree_shap import tree_shap
 from clinrisk_cli.progress import report_loss
 
 FEWEST_COLUMNS = 10  # a draw holds at least this many, so that a narrow table loses no interactions
@@ -46,7 +48,7 @@ class Trees(Model):
     contributions: Literal["shap", "gain"]
 
     def _parameters(self, train: Rows) -> dict[str, Any]:
-        counted = np.count_nonzero(np.bincount(train.inputs.counts.indices))
+        counted = np.count_nonzero(column_fill(train.inputs.counts))
         dense = train.inputs[:0].dense().shape[1]
         # Drawing columns once a tree saves most of the work on dense inputs. On sparse ones it
         # makes LightGBM copy them for every tree, and drawing once a split is three times faster.
@@ -114,7 +116,7 @@ class Trees(Model):
 
 def _matrix(inputs: Inputs) -> sparse.csr_matrix:
     """`Inputs.flat` and one empty column more, since LightGBM refuses a table without any."""
-    flat = inputs.flat()
+    flat = stacked(Inputs.flat, inputs)
     shape = len(inputs), flat.shape[1] + 1
     return sparse.csr_matrix((flat.data, flat.indices, flat.indptr), shape)
 

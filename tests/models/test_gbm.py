@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import shap
 from models.planted import make_model, make_rows
+from threadpoolctl import threadpool_limits
 
 from clinrisk_cli.errors import UserError
 
@@ -52,6 +53,16 @@ def test_search_finds_the_depth_that_an_interaction_needs():
     summary = make_model("gbm", **settings).fit(rows, rows).summary()
     assert summary["max_depth"] == 4
     assert len(summary["search"]) == 2
+
+
+def test_the_search_is_the_same_on_any_number_of_threads():
+    rows, searches = make_rows(600), []
+    for threads in 1, 2:
+        with threadpool_limits(threads):
+            model = make_model("gbm", trees=8, depths=[1, 4]).fit(rows, rows)
+        searches.append([point["loss"] for point in model.summary()["search"]])
+    np.testing.assert_allclose(*searches, rtol=1e-12)
+    assert len(set(searches[0])) == 4
 
 
 def test_stops_at_the_best_tree():

@@ -1,35 +1,19 @@
-"""Two ways to share a LightGBM model's outputs among its inputs."""
+"""The cost paper's way to share a LightGBM model's outputs among its inputs."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import lightgbm as lgb
 import numpy as np
 from scipy import sparse
 
-from clinrisk_cli.models.base import BLOCK_CELLS, Contributions
-
-Node = dict[str, Any]
+from clinrisk_cli.models.base import Contributions
+from clinrisk_cli.models.tree_shap import Node
 
 
 class Leaf(NamedTuple):
     node: Node
     path: tuple[Node, ...]  # the splits above it, from the root down
-
-
-def tree_shap(booster: lgb.Booster, x: sparse.csr_matrix) -> list[Contributions]:
-    """Path-dependent TreeSHAP (Lundberg et al. 2020)."""
-    outputs, width = booster.num_model_per_iteration(), x.shape[1] + 1
-    step = max(BLOCK_CELLS // (outputs * width), 1)
-    blocks = [sparse.csr_array((0, outputs * width))]
-    for start in range(0, x.shape[0], step):
-        dense = x[start : start + step].toarray()
-        blocks.append(sparse.csr_array(booster.predict(dense, pred_contrib=True)))
-    shares = sparse.vstack(blocks, format="csr")
-    return [
-        Contributions(shares[:, [end]].toarray()[:, 0], shares[:, end + 1 - width : end])
-        for end in range(width - 1, outputs * width, width)
-    ]
 
 
 def gain_shares(booster: lgb.Booster, x: sparse.csr_matrix) -> list[Contributions]:
