@@ -33,6 +33,10 @@ class Lasso(Linear):
     penalties: Several
     smallest_penalty: Share
 
+    def design(self, x: sparse.csr_array) -> sparse.csr_array:
+        """The last column is for the intercept."""
+        return sparse.hstack([x, sparse.csr_array(np.ones((x.shape[0], 1)))], format="csr")
+
     def solve(
         self, x: sparse.csr_array, counted: np.ndarray, train: Rows
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -40,9 +44,8 @@ class Lasso(Linear):
         fold = patient_folds(train.patient[rows], self.folds, self.seed)
         folds = [rows[fold == k] for k in np.unique(fold)]
         y, share = targets(train.y, self.classes), train.weight / len(train.y)
-        largest = np.abs(x.T @ ((y - share @ y) * share[:, None])).max(initial=1e-12)
+        largest = np.abs(x.T @ ((y - share @ y) * share[:, None]))[:-1].max(initial=1e-12)
         grid = largest * np.geomspace(1, self.smallest_penalty, self.penalties)
-        x = sparse.hstack([x, sparse.csr_array(np.ones((len(y), 1)))], format="csr")
         null = null_outputs(train, self.classes)
         walk = _logistic_path if self.classes else _least_squares_path
         losses, fits = [], []

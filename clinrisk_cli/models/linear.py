@@ -20,10 +20,12 @@ from clinrisk_cli.models.base import (
     needs_validation,
     null_outputs,
 )
-from clinrisk_cli.models.settings import NonNegative, Positives
+from clinrisk_cli.models.settings import Flag, NonNegative, Positives
+from clinrisk_cli.models.stacking import column_fill, spread, stacked
 from clinrisk_cli.progress import working
 
 MOST_COLUMNS = 20_000  # their Gram matrix takes 3.2 GB
+BAND = 256  # rows of it that are summed at once
 JITTER = 1e-7  # a ridge an example: enough to split a weight evenly among collinear columns
 
 
@@ -32,6 +34,11 @@ class Linear(Model):
     """Outputs are `intercept_ + x @ coef_`, where x is the scaled `Inputs.flat`."""
 
     scaling: Method = "standard"
+    floor: Flag = False  # at 0, for a number of which no training label is negative
+
+    def design(self, x: sparse.csr_array) -> sparse.csr_array:
+        """Some rows of what `solve` takes, which may have more columns at its end."""
+        return x
 
     @abstractmethod
     def solve(
@@ -46,37 +53,46 @@ class Linear(Model):
         self.check(train)
         weight = mean_one(train.weight)
         self.scaler_ = Scaler.fit(train.inputs, self.scaling)
-        x = self.scaler_.matrix(train.inputs)
-        self.mean_ = weight @ x / len(weight)
-        used = np.flatnonzero(np.bincount(x.indices, minlength=x.shape[1]))
-        counted = used >= x.shape[1] - train.inputs.counts.shape[1]
-        self.coef_, x = np.zeros((x.shape[1], self.outputs)), x[:, used]
-        self.coef_[used], self.intercept_ = self.solve(x, counted, train._replace(weight=weight))
+        dense, fill = train.inputs[:0].dense().shape[1], column_fill(train.inputs.counts)
+        used = np.append(np.arange(dense), dense + np.flatnonzero(fill))
+        x = stacked(lambda part: self.design(self.scaler_.matrix(part)[:, used]), train.inputs)
+        self.mean_ = np.zeros(dense + len(fill))
+        self.mean_[used] = (weight @ x)[: len(used)] / len(weight)
+        self.coef_, train = np.zeros((len(self.mean_), self.outputs)), train._replace(weight=weight)
+        self.coef_[used], self.intercept_ = self.solve(x, used >= dense, train)
+        self.floored_ = self.floor and not self.classes and bool(train.y.min() >= 0)
         return self
 
     def decision_function(self, inputs: Inputs) -> np.ndarray:
-        return self.intercept_ + self.scaler_.matrix(inputs) @ self.coef_
+        outputs = self.intercept_ + stacked(self.scaler_.matrix, inputs) @ self.coef_
+        return np.maximum(outputs, 0) if self.floored_ else outputs
 
     def explain(self, inputs: Inputs) -> list[Contributions]:
-        """Coefficient times distance from the training mean: SHAP for independent inputs."""
+        """Coefficient times distance from the training mean: SHAP for independent inputs.
+
+        Where the floor holds an output up, one factor shrinks them all until they add up to it.
+        """
         x = self.scaler_.matrix(inputs)
         contributions = []
         for coef, intercept in zip(self.coef_.T, self.intercept_, strict=True):
             used = np.flatnonzero(coef)
-            part = sparse.csr_array((x[:, used].toarray() - self.mean_[used]) * coef[used])
-            values = sparse.csr_array((part.data, used[part.indices], part.indptr), x.shape)
-            base = np.full(len(inputs), intercept + self.mean_ @ coef)
-            contributions.append(Contributions(base, values))
+            shares = (x[:, used].toarray() - self.mean_[used]) * coef[used]
+            base = intercept + self.mean_ @ coef
+            if self.floored_:
+                fall = -shares.sum(axis=1, keepdims=True)
+                shares *= np.divide(base, fall, out=np.ones_like(fall), where=fall > max(base, 0))
+            values = spread(shares, used, x.shape[1])
+            contributions.append(Contributions(np.full(len(inputs), base), values))
         return contributions
 
     def state(self) -> State:
         coef = np.ascontiguousarray(self.coef_)
         learned = {"coef": coef, "intercept": self.intercept_.copy(), "mean": self.mean_}
-        return learned | self.scaler_.state()
+        return learned | {"floored": np.array([self.floored_])} | self.scaler_.state()
 
     def restore(self, state: State) -> Self:
         self.coef_, self.intercept_, self.mean_ = state["coef"], state["intercept"], state["mean"]
-        self.scaler_ = Scaler.restore(state)
+        self.scaler_, self.floored_ = Scaler.restore(state), bool(state["floored"][0])
         return self
 
 
@@ -125,7 +141,8 @@ class LinearModel(Linear):
     ) -> tuple[np.ndarray, np.ndarray]:
         mean_y = np.average(train.y, weights=train.weight)
         mean, normal = train.weight @ x / x.shape[0], gram(x, train.weight)
-        normal -= np.outer(mean * x.shape[0], mean)
+        for row, own in zip(normal, mean * x.shape[0], strict=True):  # spares a second matrix
+            row -= own * mean
         normal[np.diag_indices_from(normal)] += ridge
         right = (train.weight * (train.y - mean_y)) @ x
         coef = linalg.cho_solve(linalg.cho_factor(normal.T, overwrite_a=True), right)[:, None]
@@ -137,8 +154,8 @@ class LinearModel(Linear):
         y, weight = targets(train.y, self.classes), train.weight[:, None]
         start, mean = null_outputs(train, self.classes), train.weight @ x / len(y)
         # L-BFGS needs far fewer steps once columns are centred and have like curvature.
-        spread = np.maximum(train.weight @ x.power(2) - len(y) * mean**2, 0)
-        unit = 1 / np.sqrt(0.1 * np.append(spread, len(y)) + np.append(ridge, 0))[:, None]
+        squares = np.maximum(train.weight @ x.power(2) - len(y) * mean**2, 0)
+        unit = 1 / np.sqrt(0.1 * np.append(squares, len(y)) + np.append(ridge, 0))[:, None]
 
         def unpack(point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             both = point.reshape(-1, self.outputs) * unit
@@ -186,7 +203,7 @@ def gram(x: sparse.csr_array, weight: np.ndarray) -> np.ndarray:
 def add_gram(total: np.ndarray, x: sparse.csr_array, weight: np.ndarray) -> None:
     """Add `gram` to `total` in place. Well-filled columns go through BLAS; the rest stay sparse."""
     rows, width = x.shape
-    filled = np.bincount(x.indices, minlength=width) > 0.08 * rows
+    filled = column_fill(x) > 0.08 * rows
     full = np.flatnonzero(filled)
     step = BLOCK_CELLS // max(len(full), 32)
     for start in range(0, rows, step):
@@ -195,9 +212,8 @@ def add_gram(total: np.ndarray, x: sparse.csr_array, weight: np.ndarray) -> None
         rare.data = np.where(filled[rare.indices], 0, rare.data)
         rare.eliminate_zeros()
         weighted = (rare * share).T.tocsr()
-        product = weighted @ rare
-        cells = np.repeat(np.arange(width) * width, np.diff(product.indptr)) + product.indices
-        np.add.at(total.reshape(-1), cells, product.data)
+        for first in range(0, width, BAND):
+            total[first : first + BAND] += (weighted[first : first + BAND] @ rare).toarray()
         cross = weighted @ dense
         total[:, full] += cross
         cross[full] = dense.T @ (dense * share)

@@ -14,6 +14,7 @@ from clinrisk_cli.features.scaling import Scaler
 from clinrisk_cli.models.base import Rows, mean_one, patient_folds
 from clinrisk_cli.models.blend import squared_loss
 from clinrisk_cli.models.linear import LinearModel, log_loss, targets
+from clinrisk_cli.models.stacking import column_fill, stacked
 from clinrisk_cli.models.trees import Trees, dataset, first_trees
 
 PENALTIES = 30_000, 10_000, 3000, 1000, 300, 100, 30, 10, 3  # in examples
@@ -84,10 +85,10 @@ class Ridge(LinearModel):
 
     def fit(self, train: Rows, validation: Rows) -> Self:
         self.scaler_ = Scaler.fit(train.inputs, self.scaling)
-        x = self.scaler_.matrix(train.inputs)
+        x = stacked(self.scaler_.matrix, train.inputs)
         self.mean_ = mean_one(train.weight) @ x / len(train.y)
-        self.coef_ = np.zeros((x.shape[1], self.outputs))
-        filled = np.bincount(x.indices, minlength=x.shape[1])
+        self.coef_, self.floored_ = np.zeros((x.shape[1], self.outputs)), False
+        filled = column_fill(x)
         fullest = np.argsort(-filled, kind="stable")[: min(RIDGE_COLUMNS, np.count_nonzero(filled))]
         x = x[:, used := np.sort(fullest)]
 

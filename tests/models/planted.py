@@ -7,6 +7,7 @@ from hydra.utils import instantiate
 from omegaconf import OmegaConf
 from scipy import sparse
 
+import clinrisk_cli.commands.config  # noqa: F401 (registers the resolver if_paper)
 from clinrisk_cli.features.inputs import Columns, Feature, Inputs
 from clinrisk_cli.models.base import Rows
 
@@ -14,8 +15,9 @@ CONF = Path(__file__).parents[2] / "conf" / "model"
 
 
 def make_model(name, classes=0, seed=0, **settings):
-    config = OmegaConf.merge(OmegaConf.load(CONF / f"{name}.yaml"), settings)
-    return instantiate(config, classes=classes, seed=seed, _convert_="all")
+    model = OmegaConf.merge(OmegaConf.load(CONF / f"{name}.yaml"), settings)
+    config = OmegaConf.create({"device": "auto", "model": model})
+    return instantiate(config.model, classes=classes, seed=seed, _convert_="all")
 
 
 def make_inputs(rows, seed=0, static=3, values=2, counts=6, steps=3):

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression
 
 from clinrisk_cli.errors import UserError
-from clinrisk_cli.models import linear
+from clinrisk_cli.models import linear, stacking
 from clinrisk_cli.models.base import mean_one, patient_folds
 from clinrisk_cli.models.linear import LinearModel, gram, log_loss, targets
 
@@ -19,6 +19,7 @@ def scaled(model, rows):
 
 def test_gram_equals_the_dense_product(monkeypatch):
     monkeypatch.setattr(linear, "BLOCK_CELLS", 32 * 70)
+    monkeypatch.setattr(linear, "BAND", 5)
     rng = np.random.default_rng(0)
     x = rng.normal(size=(200, 12)) * (rng.random((200, 12)) < np.tile([0.03, 0.5, 0.06, 0], 3))
     weight, stored = rng.random(200), sparse.csr_array(x)
@@ -91,6 +92,29 @@ def test_contributions_equal_linear_shap():
     x = scaled(model, rows)
     peer = shap.LinearExplainer((model.coef_[:, 0], model.intercept_[0]), x).shap_values(x)
     np.testing.assert_allclose(model.explain(rows.inputs)[0].values.toarray(), peer, atol=1e-8)
+
+
+@pytest.mark.parametrize("name", ["lr", "lasso"])
+def test_no_cost_is_negative_and_contributions_still_add_up(name):
+    rows = make_rows(300)
+    rows = rows._replace(y=np.maximum(rows.y - 1300, 0))
+    model, plain = (make_model(name, floor=floor).fit(rows, rows) for floor in (True, False))
+    line = plain.predict(rows.inputs)
+    assert (line < 0).any()
+    assert np.array_equal(model.predict(rows.inputs), np.maximum(line, 0))
+    (base, values), (_, whole) = (each.explain(rows.inputs)[0] for each in (model, plain))
+    np.testing.assert_allclose(base + values.sum(axis=1), np.maximum(line, 0), atol=1e-9)
+    assert np.array_equal(values.toarray()[line >= 0], whole.toarray()[line >= 0])
+    signed = rows._replace(y=rows.y - 1)
+    assert make_model(name).fit(signed, signed).predict(rows.inputs).min() < -1
+
+
+@pytest.mark.parametrize("name", ["lr", "lasso", "gbm"])
+def test_inputs_taken_in_blocks_give_the_same_model(name, monkeypatch):
+    rows, settings = make_rows(200), {"trees": 5} if name == "gbm" else {}
+    whole = make_model(name, **settings).fit(rows, rows).predict(rows.inputs)
+    monkeypatch.setattr(stacking, "BLOCK_ENTRIES", 500)
+    assert np.array_equal(make_model(name, **settings).fit(rows, rows).predict(rows.inputs), whole)
 
 
 def test_lasso_equals_scikit_learn_in_every_fold():
