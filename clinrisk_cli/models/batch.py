@@ -46,13 +46,15 @@ class Batch:
             observed = np.zeros((len(scaled), 1), bool)
         known, counts = ~np.isnan(values), scaled.counts.sorted_indices()
         numbers = np.nan_to_num(scaled.static), np.where(known, values, 0), known, counts.data
-        static, filled, flags, entries = (torch.tensor(array).to(like) for array in numbers)
+        static, filled, flags, entries = (
+            torch.tensor(array, dtype=like.dtype, device=like.device) for array in numbers
+        )
         mask = torch.tensor(observed, dtype=torch.bool, device=like.device)
         return cls(static, filled, flags, entries, mask, counts, last_known(known))
 
     def part(self, examples: Tensor) -> Self:
         """The examples of a boolean mask."""
-        rows = examples.cpu().numpy()
+        rows = examples.numpy()
         return type(self)(
             self.static[examples],
             self.values[examples],
@@ -73,7 +75,7 @@ class Batch:
 
     def flat(self, shares: list[Tensor], sizes: Sizes) -> sparse.csr_array:
         """Tensors shaped like `numbers`, in the columns of `Inputs.flat`."""
-        static, values, known, counts = (share.detach().cpu().numpy() for share in shares)
+        static, values, known, counts = (share.detach().numpy() for share in shares)
         by_step = (values + known)[:, : sizes.steps].reshape(
             len(static), sizes.steps * sizes.values
         )

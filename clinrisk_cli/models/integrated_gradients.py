@@ -53,7 +53,7 @@ def integrated_gradients(
 
 def row_owners(x: Tensor) -> Tensor:
     """The `owners` of a tensor that has one row an example."""
-    return torch.arange(len(x), device=x.device)
+    return torch.arange(len(x))
 
 
 def _integrate(function: Function, inputs: list[Tensor], output: int, points: int) -> list[Tensor]:
@@ -61,9 +61,7 @@ def _integrate(function: Function, inputs: list[Tensor], output: int, points: in
     shares = [torch.zeros_like(x) for x in inputs]
     for node, weight in zip(*np.polynomial.legendre.leggauss(points), strict=True):
         between = [(x * (node + 1) / 2).requires_grad_() for x in inputs]
-        # cuDNN's recurrent layers give no gradient outside training.
-        with torch.backends.cudnn.flags(enabled=False):
-            total = function(between)[:, output].sum()
+        total = function(between)[:, output].sum()
         slopes = torch.autograd.grad(total, between, materialize_grads=True)
         for share, slope, x in zip(shares, slopes, inputs, strict=True):
             share += weight / 2 * slope * x

@@ -13,6 +13,17 @@ def weights(rows: int, width: int) -> nn.Parameter:
     return nn.Parameter((2 * torch.rand(rows, width) - 1) / max(rows, 1) ** 0.5)
 
 
+class Dropout(nn.Dropout):
+    """Takes 16 random bits a cell. On a CPU, torch's own spends ten times as long drawing."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not self.training or self.p == 0:
+            return x
+        words = x.new_empty(x.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
+        draws, dropped = words.view(torch.int16)[: x.numel()].view(x.shape), int(self.p * 2**16)
+        return x * (draws >= dropped - 2**15).to(x).div_(1 - dropped / 2**16)
+
+
 class StepEmbedding(nn.Module):
     """A linear map of each step's record and counts: examples x steps x width."""
 

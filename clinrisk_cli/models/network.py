@@ -12,7 +12,6 @@ from sklearn.metrics import roc_auc_score
 from torch import Tensor, nn
 from torch.nn import functional
 
-from clinrisk_cli.errors import UserError
 from clinrisk_cli.features.inputs import Inputs
 from clinrisk_cli.features.scaling import Method, Scaler
 from clinrisk_cli.models.base import (
@@ -26,6 +25,7 @@ from clinrisk_cli.models.base import (
     probabilities,
 )
 from clinrisk_cli.models.batch import Batch, Sizes
+from clinrisk_cli.models.devices import Device, training_device
 from clinrisk_cli.models.integrated_gradients import Function, integrated_gradients, row_owners
 from clinrisk_cli.models.training import Training
 
@@ -39,11 +39,12 @@ class Network(Training, Model):
     """A model whose outputs are `shift_ + spread_ * network_(batch)`.
 
     So a number is learned standardised, and a classifier starts from the class shares. Training
-    is in float32 and scoring in float64, where rounding does not depend on the rest of a batch.
+    is in float32 on `device`. Scoring is on the CPU, which every machine has, and in float64, where
+    rounding does not depend on the rest of a batch.
     """
 
     scaling: Method
-    device: str
+    device: Device
 
     @abstractmethod
     def build(self, sizes: Sizes) -> nn.Module:
@@ -58,7 +59,7 @@ class Network(Training, Model):
     def share_out(self, batch: Batch, output: int) -> Shares:
         """Integrated gradients from a patient with mean static fields, no results and no codes."""
         numbers = batch.numbers()
-        entries = torch.as_tensor(batch.entry_rows(), device=batch.counts.device)
+        entries = torch.as_tensor(batch.entry_rows())
         owners = [*map(row_owners, numbers[:-1]), entries]
 
         def function_of(examples: Tensor) -> Function:
@@ -81,9 +82,9 @@ class Network(Training, Model):
             y, weight = self._tensor(train.y[rows]), self._tensor(train.weight[rows])
             return self.loss(self.batch(train.inputs[rows]), y, weight)
 
-        with torch.random.fork_rng():
+        with torch.random.fork_rng(devices=[]):
             torch.manual_seed(self.seed)
-            self.network_ = self.build(self.sizes_).to(self._device())
+            self.network_ = self.build(self.sizes_).to(training_device(self.device))
             self.prepare(train.inputs, validation.inputs)
             self.curves_ = self.descend(
                 self.network_,
@@ -93,7 +94,7 @@ class Network(Training, Model):
                 "Training the network",
                 final=True,
             )
-        self.network_.double()
+        self.network_.cpu().double()
         return self
 
     def label_loss(self, outputs: Tensor, y: Tensor) -> Tensor:
@@ -113,7 +114,7 @@ class Network(Training, Model):
             yield self.batch(scaled[start : start + SCORING_ROWS])
 
     def decision_function(self, inputs: Inputs) -> np.ndarray:
-        outputs = self._run(self.network_, self.scaler_.transform(inputs)).cpu().numpy()
+        outputs = self._run(self.network_, self.scaler_.transform(inputs)).numpy()
         # Rounding off the last bits gives equal patients equal scores, and so equal ranks.
         return self.shift_ + self.spread_ * outputs.round(10)
 
@@ -128,7 +129,7 @@ class Network(Training, Model):
         contributions = []
         for output, shift in enumerate(self.shift_):
             parts = [share_out(batch, output) for batch in batches]
-            base = np.concatenate([np.zeros(0), *(part.cpu().numpy() for part, _ in parts)])
+            base = np.concatenate([np.zeros(0), *(part.numpy() for part, _ in parts)])
             values = sparse.vstack([sparse.csr_array((0, width)), *(v for _, v in parts)], "csr")
             contributions.append(Contributions(shift + self.spread_ * base, self.spread_ * values))
         return contributions
@@ -140,13 +141,13 @@ class Network(Training, Model):
     def state(self) -> State:
         state = {"sizes": np.array(self.sizes_), "scale": np.append(self.shift_, self.spread_)}
         for name, tensor in self.network_.state_dict().items():
-            state[f"network.{name}"] = tensor.cpu().numpy().copy()
+            state[f"network.{name}"] = tensor.numpy().copy()
         return state | self.scaler_.state()
 
     def restore(self, state: State) -> Self:
         self.scaler_, self.sizes_ = Scaler.restore(state), Sizes(*state["sizes"].tolist())
         self.shift_, self.spread_ = state["scale"][:-1], float(state["scale"][-1])
-        self.network_ = self.build(self.sizes_).to(self._device()).double().eval()
+        self.network_ = self.build(self.sizes_).double().eval()
         names = self.network_.state_dict()
         self.network_.load_state_dict({k: torch.tensor(state[f"network.{k}"]) for k in names})
         return self
@@ -156,7 +157,8 @@ class Network(Training, Model):
         return Rows(self.scaler_.transform(rows.inputs), y, mean_one(rows.weight), rows.patient)
 
     def _tensor(self, array: np.ndarray) -> Tensor:
-        return torch.tensor(array).to(next(self.network_.parameters()))
+        like = next(self.network_.parameters())
+        return torch.tensor(array, dtype=like.dtype, device=like.device)
 
     @torch.no_grad()
     def _run(self, network: nn.Module, scaled: Inputs) -> Tensor:
@@ -173,14 +175,3 @@ class Network(Training, Model):
             areas = [roc_auc_score(rows.y == k, chance[:, k]) for k in present]
             scores["validation_auroc"] = float(np.mean(areas))
         return scores
-
-    def _device(self) -> torch.device:
-        present = ["cpu"]
-        if torch.cuda.is_available():
-            present += ["cuda", *(f"cuda:{k}" for k in range(torch.cuda.device_count()))]
-        if self.device == "auto":
-            return torch.device("cuda" if "cuda" in present else "cpu")
-        if self.device not in present:
-            choices = ", ".join(["auto", *present])
-            raise UserError(f"There is no device '{self.device}' here. Choose from: {choices}.")
-        return torch.device(self.device)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from clinrisk_cli.models.batch import Batch, Sizes
-from clinrisk_cli.models.layers import weights
+from clinrisk_cli.models.layers import Dropout, weights
 from clinrisk_cli.models.network import Network, Shares
 from clinrisk_cli.models.settings import BelowOne, Count
 
@@ -15,11 +15,12 @@ from clinrisk_cli.models.settings import BelowOne, Count
 class Retain(Network):
     """Attention over steps and over embedded inputs. Its contributions are exact."""
 
-    width: Count
+    width: Count  # of the embedding
+    units: Count  # of each GRU
     dropout: BelowOne
 
     def build(self, sizes: Sizes) -> nn.Module:
-        return RetainModule(sizes, self.width, self.dropout, self.outputs)
+        return RetainModule(sizes, self)
 
     @torch.no_grad()
     def share_out(self, batch: Batch, output: int) -> Shares:
@@ -39,16 +40,17 @@ class Retain(Network):
 class RetainModule(nn.Module):
     """output = o . c + q . (U s) + b, where c = sum over t of alpha_t beta_t * (W x_t)."""
 
-    def __init__(self, sizes: Sizes, width: int, dropout: float, outputs: int) -> None:
+    def __init__(self, sizes: Sizes, settings: Retain) -> None:
         super().__init__()
+        width, units, outputs = settings.width, settings.units, settings.outputs
         self.values, self.counts = weights(sizes.values, width), weights(sizes.counts, width)  # W
         self.static = weights(sizes.static, width)  # U
-        self.alpha_gru = nn.GRU(width, width, batch_first=True)
-        self.beta_gru = nn.GRU(width, width, batch_first=True)
-        self.alpha, self.beta = nn.Linear(width, 1, bias=False), nn.Linear(width, width)
+        self.alpha_gru = nn.GRU(width, units, batch_first=True)
+        self.beta_gru = nn.GRU(width, units, batch_first=True)
+        self.alpha, self.beta = nn.Linear(units, 1, bias=False), nn.Linear(units, width)
         self.context = nn.Linear(width, outputs)  # o and b
         self.fields = nn.Linear(width, outputs, bias=False)  # q
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(settings.dropout)
 
     def embed(self, batch: Batch) -> Tensor:
         """v: examples x steps x width."""

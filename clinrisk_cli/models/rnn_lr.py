@@ -53,7 +53,7 @@ class RnnLr(Network):
             [row_owners(x) for x in moves],
             output,
         )
-        return base, sparse.csr_array(torch.cat([static, inner.sum(dim=1)], dim=1).cpu().numpy())
+        return base, sparse.csr_array(torch.cat([static, inner.sum(dim=1)], dim=1).numpy())
 
 
 class RnnLrModule(nn.Module):

@@ -59,17 +59,18 @@ class Training:
         lowest, best_epoch, best = np.inf, 0, None
         network.train()
         for epoch in track(range(self.epochs), description):
-            total = 0.0
+            losses = []
             for batch in islice(batches, steps):
                 optimizer.zero_grad()
                 value = loss(batch)
                 value.backward()
-                nn.utils.clip_grad_norm_(network.parameters(), LARGEST_GRADIENT, foreach=True)
+                nn.utils.clip_grad_norm_(network.parameters(), LARGEST_GRADIENT)
                 optimizer.step()
-                total, updates = total + value.item(), updates + 1
+                losses.append(value.detach())  # reading it now would wait for a GPU
+                updates += 1
                 _blend(averaged, network, (1 - kept) / (1 - kept**updates))
             with torch.no_grad():
-                scores = {"train_loss": total / steps} | judge(averaged)
+                scores = {"train_loss": torch.stack(losses).mean().item()} | judge(averaged)
             for name, score in scores.items():
                 if not np.isfinite(score):
                     raise UserError("Training diverged. Lower model.learning_rate.")

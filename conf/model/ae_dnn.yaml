@@ -15,4 +15,4 @@ batch_size: 256 # at most
 epochs: 100 # at most
 patience: 5 # epochs without a better validation loss before stopping
 averaging: 0.3 # what is left of the running average of the weights after an epoch; 0 for none
-device: auto # auto (a GPU if there is one), cpu, cuda or cuda:N
+device: ${device}

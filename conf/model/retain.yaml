@@ -1,6 +1,7 @@
 # RETAIN: two recurrent networks weigh the steps and the inputs within them.
 _target_: clinrisk_cli.models.retain.Retain
-width: 128
+width: 128 # of the embedding
+units: 32 # of each recurrent network
 dropout: 0.5
 scaling: standard # standard, rank or minmax
 
@@ -11,4 +12,4 @@ batch_size: 512 # at most
 epochs: 50 # at most
 patience: 3 # epochs without a better validation loss before stopping
 averaging: 0.3 # what is left of the running average of the weights after an epoch; 0 for none
-device: auto # auto (a GPU if there is one), cpu, cuda or cuda:N
+device: ${device}

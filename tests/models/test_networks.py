@@ -3,11 +3,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from models.planted import make_inputs, make_model, make_rows
+from models.planted import CONF, make_inputs, make_model, make_rows
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 from clinrisk_cli.errors import UserError
+from clinrisk_cli.models.batch import Sizes
+from clinrisk_cli.models.devices import training_device
 from clinrisk_cli.models.fusion_cnn import similarity_loss
 from clinrisk_cli.models.integrated_gradients import integrated_gradients, row_owners
+from clinrisk_cli.models.layers import Dropout
+from clinrisk_cli.models.settings import check_settings
+
+NETWORKS = [file.stem for file in sorted(CONF.glob("*.yaml")) if "${device}" in file.read_text()]
 
 
 def fit(name, classes=0, **settings):
@@ -140,3 +148,52 @@ def test_seeds_differ_and_leave_the_global_generator_alone():
 def test_divergence_is_reported():
     with pytest.raises(UserError, match="learning_rate"):
         fit("dnn", learning_rate=1e20)
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5])
+def test_dropout_drops_its_share_and_keeps_the_mean(share):
+    torch.manual_seed(0)
+    layer, ones = Dropout(share), torch.ones(50_001, 4)
+    kept = layer(ones)
+    np.testing.assert_allclose((kept == 0).double().mean(dim=0), share, atol=0.01)
+    assert kept.mean() == pytest.approx(1, abs=0.01)
+    assert torch.equal(layer.eval()(ones), ones)
+
+
+class OneDevice(TorchDispatchMode):
+    """Refuses to mix devices, as a GPU does. Some of torch's `meta` operations let that pass."""
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        tensors = [x for x in tree_leaves((args, kwargs)) if torch.is_tensor(x) and x.ndim]
+        assert len({tensor.device for tensor in tensors}) <= 1, operation
+        return operation(*args, **kwargs or {})
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.parametrize("classes", [0, 3])
+def test_the_loss_leaves_no_tensor_on_the_cpu(name, classes):
+    model, rows = make_model(name, classes), make_rows(8, classes, steps=2)
+    model.shift_ = np.zeros(model.outputs)
+    model.network_ = model.build(Sizes.of(rows.inputs)).to("meta")
+    batch, ones = model.batch(rows.inputs), torch.ones(8, device="meta")
+    with OneDevice():
+        assert model.loss(batch, ones, ones).is_meta
+
+
+@pytest.mark.parametrize(
+    ("cards", "here", "absent"), [(0, "cpu", "cuda"), (2, "cuda:1", "cuda:2"), (1, "cuda", "mps")]
+)
+def test_a_device_must_be_here(monkeypatch, cards, here, absent):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: cards > 0)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: cards)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    assert training_device("auto").type == ("cuda" if cards else "cpu")
+    check_settings(make_model("retain", device=here))
+    with pytest.raises(UserError, match=f"device.*'{absent}'"):
+        check_settings(make_model("retain", device=absent))
+
+
+def test_a_model_from_another_device_opens_on_the_cpu():
+    model, inputs = fit("retain", device="cpu"), make_inputs(5)
+    opened = make_model("retain", device="cuda:7").restore(model.state())
+    assert np.array_equal(opened.predict(inputs), model.predict(inputs))
