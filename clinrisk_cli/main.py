@@ -7,7 +7,8 @@ from importlib import import_module
 from pathlib import Path
 
 from clinrisk_cli import __version__
-from clinrisk_cli.errors import UserError
+from clinrisk_cli.errors import fault
+from clinrisk_cli.interruption import interruptible
 
 COMMANDS = {
     "train": ("Train, test and explain a model.", "study=medicaid_pmpm model=lasso period=year"),
@@ -35,26 +36,31 @@ def main(argv: list[str] | None = None) -> int:
     arguments = _parse(sys.argv[1:] if argv is None else argv)
     os.umask(0o077)  # runs and the cache hold patient rows
     try:
-        from clinrisk_cli.commands.config import compose_config
-
-        command, words = arguments.command, arguments.overrides
-        saved = arguments.config_path and arguments.config_path / arguments.config_name
-        if arguments.multirun or (
-            command == "train" and any(w.startswith("search") for w in words)
-        ):
-            from clinrisk_cli.commands.grid import compose_sweep
-
-            command, cfg = compose_sweep(words, saved)
-        else:
-            cfg = compose_config(command, words, saved)
-        import_module(f"clinrisk_cli.commands.{command}").run(cfg)
-    except (UserError, OSError) as error:
-        print(f"clinrisk: {error}", file=sys.stderr)
-        return 2
+        with interruptible():
+            _run(arguments)
     except KeyboardInterrupt:
         print("clinrisk: interrupted", file=sys.stderr)
         return 130
+    except Exception as error:
+        if not (message := fault(error)):
+            raise
+        print(f"clinrisk: {message}", file=sys.stderr)
+        return 2
     return 0
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    from clinrisk_cli.commands.config import compose_config, top_key
+
+    command, words = arguments.command, arguments.overrides
+    saved = arguments.config_path and arguments.config_path / arguments.config_name
+    if arguments.multirun or (command == "train" and "search" in map(top_key, words)):
+        from clinrisk_cli.commands.grid import compose_sweep
+
+        command, cfg = compose_sweep(words, saved)
+    else:
+        cfg = compose_config(command, words, saved)
+    import_module(f"clinrisk_cli.commands.{command}").run(cfg)
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:

@@ -93,8 +93,7 @@ def predictions(run: Path) -> pd.DataFrame:
 
 def start(*words, **options) -> subprocess.Popen:
     """The command in a process of its own, for a test that stops it or limits it."""
-    code = "import sys; from clinrisk_cli.main import main; sys.exit(main())"
-    command = [sys.executable, "-c", code, *map(str, words)]
+    command = [sys.executable, "-m", "clinrisk_cli", *map(str, words)]
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
 
 

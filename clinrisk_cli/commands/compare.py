@@ -8,7 +8,7 @@ from clinrisk_cli.commands.setup import start_run
 from clinrisk_cli.errors import UserError
 from clinrisk_cli.evaluation.paired import check_metric
 from clinrisk_cli.report.leaderboard import show_leaderboard, write_leaderboard
-from clinrisk_cli.store.run_directory import check_format, read_manifest
+from clinrisk_cli.store.run_directory import read_manifest
 
 TESTED = "train", "evaluate"
 
@@ -21,10 +21,7 @@ def run(cfg: DictConfig) -> None:
             raise UserError(f"{given} is not a folder. Give the folders of runs or of sweeps.")
         for manifest in sorted(given.expanduser().rglob("manifest.json")):
             facts, name = read_manifest(manifest.parent), str(manifest.parent)
-            check_format(facts, manifest.parent)
-            if not facts:
-                unfinished[name] = "Its manifest.json is damaged."
-            elif facts.get("command") in TESTED and facts["status"] != "done":
+            if facts.get("command") in TESTED and facts["status"] != "done":
                 unfinished[name] = "It did not finish."
             elif facts.get("command") in TESTED:
                 folders[name] = manifest.parent.absolute()

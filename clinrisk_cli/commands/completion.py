@@ -1,20 +1,23 @@
 """Shell completion of commands, options and settings."""
 
 import argparse
+from typing import cast
 
 import argcomplete
-from argcomplete.completers import FilesCompleter
+from argcomplete.completers import BaseCompleter, FilesCompleter
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
-from clinrisk_cli.commands.config import PATHS, compose_options, settings_in
+from clinrisk_cli.commands.config import PATHS, settings_in
+from clinrisk_cli.commands.options import compose_options
 from clinrisk_cli.errors import UserError
 from clinrisk_cli.groups import groups
 
 
 def complete(parser: argparse.ArgumentParser) -> None:
     """Answer the shell, and exit."""
-    argcomplete.autocomplete(parser, always_complete_options=False, default_completer=_candidates)
+    completer = cast(BaseCompleter, _candidates)
+    argcomplete.autocomplete(parser, always_complete_options=False, default_completer=completer)
 
 
 def _candidates(prefix: str, parsed_args: argparse.Namespace, **_: object) -> list[str]:

@@ -1,28 +1,18 @@
 """From the words of a command line to one checked config."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import yaml
-from hydra import compose, initialize_config_dir
-from hydra.core.config_store import ConfigStore
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
-from omegaconf import DictConfig, OmegaConf, open_dict
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
+from clinrisk_cli.commands.options import STUDY_COMMANDS, compose_options, read_yaml
 from clinrisk_cli.errors import UserError, nearest
-from clinrisk_cli.groups import CONF, PRESETS, groups
+from clinrisk_cli.groups import groups
 
-# A preset is named after two options, and applies when both are chosen. Later ones win.
-PRESET_PAIRS = (
-    ("study", "dataset"),
-    ("study", "model"),
-    ("study", "protocol"),
-    ("model", "protocol"),
-)
-STUDY_COMMANDS = "train", "prepare", "describe", "simulate"
 # These say where and how a run is done, and leave its meaning alone.
 MACHINE = "out", "cache", "memory_limit", "threads", "engine", "device"
 OPTIONAL_COUNTS = {"cohort.min_age": 0, "cohort.max_age": 0, "shap.examples": 0} | dict.fromkeys(
@@ -31,12 +21,6 @@ OPTIONAL_COUNTS = {"cohort.min_age": 0, "cohort.max_age": 0, "shap.examples": 0}
 # Taken as typed: Hydra's grammar gives a meaning to commas, brackets and much else in a path.
 PATHS = "out", "cache", "run", "exclude", "dataset.path", "split.path"
 VERBATIM = *PATHS, "patient", "rank_by"  # and 007 is not 7
-
-OmegaConf.register_new_resolver(
-    "if_paper",
-    lambda paper, safe, _root_: paper if _root_.get("protocol") == "paper" else safe,
-    replace=True,
-)
 
 
 class UnknownSetting(UserError):
@@ -76,15 +60,12 @@ def compose_config(command: str, words: list[str], saved: Path | None = None) ->
 
 
 def _saved(command: str, file: Path) -> DictConfig:
-    manifest = file.with_name("manifest.json")
-    wrote = (
-        json.loads(manifest.read_text(encoding="utf-8"))["command"]
-        if manifest.is_file()
-        else command
-    )
+    from clinrisk_cli.store.run_directory import read_manifest
+
+    wrote = read_manifest(file.parent).get("command", command)
     if wrote != command and not {wrote, command} <= set(STUDY_COMMANDS):
         raise UserError(f"{file.parent} was written by `{wrote}`, so `{command}` cannot repeat it.")
-    return _read(file.with_suffix(".yaml"))
+    return read_yaml(file.with_suffix(".yaml"))
 
 
 def _default_dataset(cfg: DictConfig, given: dict[str, str]) -> None:
@@ -107,64 +88,6 @@ def split_word(word: str) -> tuple[str, str]:
 
 def top_key(word: str) -> str:
     return split_word(word)[0].lstrip("+").partition(".")[0]
-
-
-def compose_options(command: str, choices: dict[str, str]) -> DictConfig:
-    overrides = [f"{group}={_option(group, name, Path())}" for group, name in choices.items()]
-    with initialize_config_dir(str(CONF), version_base="1.3"):
-        if "study" not in choices and command in STUDY_COMMANDS:
-            raise UserError(f"Name a study, as study=NAME. {nearest('', groups()['study'])}")
-        cfg, chosen = _hydra(command, overrides)
-        presets = [f"{chosen.get(first)}_{chosen.get(second)}" for first, second in PRESET_PAIRS]
-        if presets := [name for name in presets if (CONF / PRESETS / f"{name}.yaml").exists()]:
-            cfg, chosen = _hydra(command, [*overrides, f"+{PRESETS}=[{','.join(presets)}]"])
-    with open_dict(cfg):
-        cfg.options = {group: name.removeprefix("own_") for group, name in chosen.items()}
-    return cfg
-
-
-def _hydra(command: str, overrides: list[str]) -> tuple[DictConfig, dict[str, str]]:
-    """The composed config, and the option that it took from each group."""
-    cfg = compose(command, overrides, return_hydra_config=True)
-    with open_dict(cfg):
-        chosen = cfg.pop("hydra").runtime.choices
-    return cfg, {group: chosen[group] for group in groups() if chosen.get(group)}
-
-
-def _option(group: str, name: str, folder: Path) -> str:
-    """Hydra's name for an option. The user's own file, by path or in `folder`, comes first."""
-    given = folder / Path(name).expanduser()
-    places = [folder / place / f"{name}.yaml" for place in ("", group, f"conf/{group}")]
-    for file in [given] if given.suffix in (".yaml", ".yml") else places:
-        if file.is_file() and CONF not in file.resolve().parents:
-            return _adopt(group, file)
-    if name not in groups()[group]:
-        raise UserError(f"There is no {group} '{name}'. {nearest(name, groups()[group])}")
-    return name
-
-
-def _adopt(group: str, file: Path) -> str:
-    """Register a user's YAML under a name of its own, so that it can build on a built-in's."""
-    node = _read(file)
-    for entry in node.get("defaults", []):
-        for key, name in entry.items() if isinstance(entry, DictConfig) else ():
-            chosen = str(key).rpartition("/")[2].removeprefix("override ")
-            if chosen in groups() and chosen != group and isinstance(name, str):
-                entry[key] = _option(chosen, name, file.parent)
-    name = "own_" + "".join(c if c.isascii() and c.isalnum() else "_" for c in file.stem)
-    package = "_global_" if group == "study" else None
-    ConfigStore.instance().store(name, node, group, package)
-    return name
-
-
-def _read(file: Path) -> DictConfig:
-    try:
-        node = OmegaConf.create(file.read_text(encoding="utf-8-sig"))
-    except (yaml.YAMLError, UnicodeError, AssertionError) as error:
-        raise UserError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from error
-    if not isinstance(node, DictConfig):
-        raise UserError(f"{file} should hold `key: value` lines.")
-    return node
 
 
 def _set(cfg: DictConfig, key: str, text: str) -> None:

@@ -35,7 +35,8 @@ def score(cfg: DictConfig, trial: optuna.Trial, wanted: str | None) -> Score | N
         classes, recipe = data.examples.classes, pipeline.recipe_of(cfg, data.examples)
         if (metric := ranking_metric(wanted, bool(classes))) != (wanted or metric):
             raise UserError(f"This target has no {wanted}. Try metric={metric}.")
-        steps, values, rows = count(), [], sha256()
+        steps, rows = count(), sha256()
+        values: list[float] = []
 
         def listen(loss: float) -> None:
             if not values:  # later folds would start the curve again

@@ -82,7 +82,8 @@ def difference(own: pd.DataFrame, other: pd.DataFrame, metric: str) -> Differenc
         for at in own.groupby("fold").indices.values()
     ]
     defined = [drawn for drawn in folds if np.isfinite(drawn[0])] or folds
-    return Difference(*summary(np.mean(defined, axis=0)[None])[0], len(shared))
+    [(value, low, high)] = summary(np.mean(defined, axis=0)[None])
+    return Difference(value, low, high, len(shared))
 
 
 def _classes(rows: pd.DataFrame) -> list[str]:

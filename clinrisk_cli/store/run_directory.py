@@ -21,6 +21,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from clinrisk_cli.errors import UserError
+from clinrisk_cli.interruption import stop_if_interrupted
 from clinrisk_cli.progress import console
 
 FORMAT_VERSION = 1
@@ -64,6 +65,7 @@ class Run:
         """Record the time of a stage, and the process's peak memory at its end."""
         start = time.perf_counter()
         yield
+        stop_if_interrupted()
         stages = self.manifest["stages"]
         seconds = time.perf_counter() - start + stages.get(name, {}).get("seconds", 0)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -125,15 +127,18 @@ def scratch_run() -> Iterator[Run]:
 
 def read_manifest(folder: Path) -> dict[str, Any]:
     """Empty where `folder` is no run."""
+    return read_stored(file) if (file := folder / "manifest.json").is_file() else {}
+
+
+def read_stored(file: Path) -> dict[str, Any]:
+    """A JSON file of ours, in a format that this version knows."""
     try:
-        return json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
-    except (FileNotFoundError, NotADirectoryError, ValueError):
-        return {}
-
-
-def check_format(description: dict[str, Any], folder: Path) -> None:
-    if description.get("format_version", 0) > FORMAT_VERSION:
-        raise UserError(f"{folder} was saved by a newer clinrisk. Upgrade to open it.")
+        stored = json.loads(file.read_text(encoding="utf-8"))
+    except ValueError as error:
+        raise UserError(f"{file} is damaged. Copy it anew.") from error
+    if stored.get("format_version", 0) > FORMAT_VERSION:
+        raise UserError(f"{file.parent} was saved by a newer clinrisk. Upgrade to open it.")
+    return stored
 
 
 def finished(folder: Path) -> bool:
@@ -142,8 +147,9 @@ def finished(folder: Path) -> bool:
 
 def _interrupted(parent: Path, jobs: str | None) -> Path | None:
     for folder in sorted(parent.glob("*/"), reverse=True) if jobs else ():
-        if read_manifest(folder).get("jobs") == jobs:
-            return None if finished(folder) else folder
+        with suppress(UserError):  # a damaged run is not this one's concern
+            if read_manifest(folder).get("jobs") == jobs:
+                return None if finished(folder) else folder
     return None
 
 
@@ -159,6 +165,7 @@ def _alone_in(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def _logging_to(file: Path) -> Iterator[None]:
+    logging.raiseExceptions = False  # a full disk gets one message, from the next file
     handler = logging.FileHandler(file, encoding="utf-8")
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
     log.addHandler(handler)
@@ -176,8 +183,13 @@ def claim_folder(folder: Path) -> bool:
     existed = folder.exists()
     if existed and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} is not an empty folder. Give out= a new or empty one.")
-    folder.mkdir(parents=True, exist_ok=True)
-    folder.chmod(0o700)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        folder.chmod(0o700)
+    except OSError as error:
+        raise UserError(
+            f"Cannot write {folder.absolute()}: {error.strerror}. Set out=DIR."
+        ) from error
     with (folder / ".gitignore").open("x") as file:  # "x": of two runs at once, one fails here
         file.write("*\n")
     return existed

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
+import safetensors.numpy
 
 from clinrisk_cli.binding import build
 from clinrisk_cli.cohort.holding import TRAIN, VALIDATION
@@ -24,7 +23,7 @@ from clinrisk_cli.groups import CONF
 from clinrisk_cli.models.calibration import Calibration
 from clinrisk_cli.models.fitting import BASELINE_MODEL, build_model
 from clinrisk_cli.models.predictor import Predictor
-from clinrisk_cli.store.run_directory import FORMAT_VERSION, Run, check_format
+from clinrisk_cli.store.run_directory import FORMAT_VERSION, Run, read_manifest, read_stored
 
 REFERENCE_ROWS = 100_000
 IMPORTED = "_target_", "simulator"  # the keys of a config that name code
@@ -84,22 +83,19 @@ def save(saved: SavedModel, folder: Path) -> None:
         for part, fitted in (("model", predictor.model), ("imputer", predictor.imputer)):
             state = {} if fitted is None else fitted.state()
             arrays |= {f"{name}/{part}/{key}": array for key, array in state.items()}
-    save_file(
-        {key: np.array(a, order="C") for key, a in arrays.items()}, folder / "model.safetensors"
-    )
+    tensors = safetensors.numpy.save({key: np.array(a, order="C") for key, a in arrays.items()})
+    (folder / "model.safetensors").write_bytes(tensors)
     (folder / "model.json").write_text(json.dumps(description, indent=1), encoding="utf-8")
 
 
 def describe(run: Path, *, trust: bool = False) -> tuple[Path, dict[str, Any]]:
     """The model folder of `run`, which may be that folder itself, and its checked description."""
     folder = run if (run / "model.json").is_file() else run / "model"
+    if read_manifest(folder.parent).get("status", "done") != "done":
+        raise UserError(f"The run in {folder.parent} did not finish. Train again.")
     if not (folder / "model.json").is_file():
         raise UserError(f"{run} holds no saved model. Give run= a folder that `train` wrote.")
-    manifest = folder.parent / "manifest.json"
-    if manifest.is_file() and _read_json(manifest).get("status") != "done":
-        raise UserError(f"The run in {folder.parent} did not finish. Train again.")
-    description = _read_json(folder / "model.json")
-    check_format(description, folder)
+    description = read_stored(folder / "model.json")
     if not trust and (foreign := set(_imports(description["config"])) - _own_imports()):
         raise UserError(
             f"Opening {folder} would run {min(foreign)}, which is not clinrisk's own code. "
@@ -111,8 +107,8 @@ def describe(run: Path, *, trust: bool = False) -> tuple[Path, dict[str, Any]]:
 def load(run: Path, *, trust: bool = False) -> SavedModel:
     folder, description = describe(run, trust=trust)
     try:
-        arrays = load_file(folder / "model.safetensors")
-    except SafetensorError as error:
+        arrays = safetensors.numpy.load_file(folder / "model.safetensors")
+    except safetensors.SafetensorError as error:
         raise UserError(f"{folder / 'model.safetensors'} is damaged. Copy it anew.") from error
     config = description["config"]
 
@@ -140,13 +136,6 @@ def load(run: Path, *, trust: bool = False) -> SavedModel:
         description["interval"] and PredictionInterval.from_json(description["interval"]),
         **{key: description[key] for key in _PLAIN},
     )
-
-
-def _read_json(file: Path) -> dict[str, Any]:
-    try:
-        return json.loads(file.read_text(encoding="utf-8"))
-    except ValueError as error:
-        raise UserError(f"{file} is damaged. Copy it anew.") from error
 
 
 def _imports(node: Any, key: str = "") -> Iterator[str]:
