@@ -8,8 +8,8 @@ import clinrisk_cli
 
 ROOT = Path(clinrisk_cli.__file__).parent
 LAYERS = [
-    *("__main__", "main", "commands", "reproduction", "pipeline", "report", "store", "evaluation"),
-    *("explanation", "models", "features", "cohort", "data", "simulation"),
+    *("__main__", "main", "commands", "reproduction", "pipeline", "sharding", "report", "store"),
+    *("evaluation", "explanation", "models", "features", "cohort", "data", "simulation"),
     *("engines", "binding", "groups", "progress", "interruption", "errors", "__init__"),
 ]
 
