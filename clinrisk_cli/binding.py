@@ -1,7 +1,7 @@
 """From a config with a `_target_` to the thing that it names."""
 
 import inspect
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from hydra.errors import InstantiationException
@@ -10,7 +10,7 @@ from hydra.utils import instantiate
 from clinrisk_cli.errors import UserError
 
 
-def bind(config: Any) -> Callable[..., Any]:
+def bind(config: Any) -> partial[Any]:
     """The `_target_`, with the config's other keys as its keywords."""
     try:
         bound = instantiate(config, _partial_=True, _convert_="all")

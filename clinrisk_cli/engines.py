@@ -10,10 +10,11 @@ from importlib import import_module
 from pathlib import Path
 from queue import LifoQueue
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from clinrisk_cli.binding import bind
 from clinrisk_cli.errors import UserError
+from clinrisk_cli.settings import Count
 
 THREAD_VARIABLES = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
 
@@ -45,7 +46,7 @@ def open_engine(
 
 
 @contextmanager
-def local_processes(demand: Demand, *, workers: int | None) -> Iterator[Engine]:
+def local_processes(demand: Demand, *, workers: Count | None) -> Iterator[Engine]:
     """Each worker is a pool of its own, since a process that dies breaks its whole pool."""
     from joblib.externals.loky import ProcessPoolExecutor
 
@@ -86,7 +87,7 @@ def local_processes(demand: Demand, *, workers: int | None) -> Iterator[Engine]:
 
 
 @contextmanager
-def dask_cluster(demand: Demand, *, address: str | None, workers: int | None) -> Iterator[Engine]:
+def dask_cluster(demand: Demand, *, address: str | None, workers: Count | None) -> Iterator[Engine]:
     distributed = _extra("distributed", "dask")
     workers, threads = demand.share(workers)
     own = {
@@ -114,11 +115,11 @@ def dask_cluster(demand: Demand, *, address: str | None, workers: int | None) ->
 def slurm_jobs(
     demand: Demand,
     *,
-    cluster: str,
-    workers: int,
-    cores: int,
-    memory_gb: int,
-    minutes: int,
+    cluster: Literal["slurm", "local"],
+    workers: Count,
+    cores: Count,
+    memory_gb: Count,
+    minutes: Count,
     slurm: dict[str, Any],
 ) -> Iterator[Engine]:
     submitit = _extra("submitit", "slurm")

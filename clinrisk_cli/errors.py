@@ -8,6 +8,12 @@ class UserError(Exception):
     """Bad input or a bad setting. The message names the cause and the fix; the exit code is 2."""
 
 
+class UnknownSetting(UserError):
+    def __init__(self, key: str, settings: list[str]) -> None:
+        super().__init__(f"There is no setting '{key}'. {nearest(key, settings)}")
+        self.key = key
+
+
 def fault(error: BaseException) -> str | None:
     """In one line, what is wrong with the input or the machine. None for a bug of our own."""
     text = " ".join(str(error).split())

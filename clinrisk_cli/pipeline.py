@@ -6,6 +6,7 @@ Models load only in the steps that need them, so that `prepare` starts quickly.
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,14 +15,13 @@ from hydra.utils import get_method
 from omegaconf import DictConfig, OmegaConf
 
 from clinrisk_cli.binding import bind, build
-from clinrisk_cli.cohort.capping import capped, check_cap, learning
+from clinrisk_cli.cohort.capping import capped, learning
 from clinrisk_cli.cohort.design import Cohort, Design, Period
 from clinrisk_cli.cohort.examples import Examples, Remaining
 from clinrisk_cli.cohort.holding import check_folds
 from clinrisk_cli.data.dataset import Dataset
 from clinrisk_cli.data.quality import SET_ASIDE, WARNING
 from clinrisk_cli.data.tables import Tables
-from clinrisk_cli.errors import UserError, nearest
 from clinrisk_cli.features.assembly import Builder, Prepared, fold_of
 from clinrisk_cli.progress import working
 from clinrisk_cli.sharding import Shards
@@ -38,12 +38,11 @@ if TYPE_CHECKING:
 def prepare(cfg: DictConfig, run: Run, engine: "Engine | None" = None) -> Prepared:
     design, blocks, shards = design_of(cfg), blocks_of(cfg), shards_of(cfg, engine)
     label, split, select = bind(cfg.target), bind(cfg.split), bind(cfg.inputs.selection)
-    check_cap(most := cfg.max_examples)
     tables = read(cfg, run)
     examples = find_examples(label, tables, design, run)
     with run.stage("split"):
         check_folds(splits := split(tables, examples, cfg.seed), examples)
-        examples, splits = cap(tables, examples, splits, most, cfg.seed, run)
+        examples, splits = cap(tables, examples, splits, cfg.max_examples, cfg.seed, run)
     with run.stage("inputs"):
         inputs, spill = shards.inputs(tables, examples, design, blocks), shards.spill(tables)
         folds = [fold_of(inputs, examples, roles, select, spill) for roles in splits]
@@ -73,14 +72,14 @@ def fit(cfg: DictConfig, run: Run, data: Prepared) -> "Fitted":
 
 def read(cfg: DictConfig, run: Run) -> Tables:
     settings, cache = plain(cfg.dataset), open_cache(Path(cfg.cache))
-    if "simulator" in settings:
-        simulator, size, seed = (settings.pop(key) for key in ("simulator", "size", "seed"))
+    simulator, size, seed = (settings.pop(key, None) for key in ("simulator", "size", "seed"))
+    unwritten = simulator and not settings["path"]
+    dataset = Dataset.from_config(settings | {"path": cache} if unwritten else settings)
+    if unwritten:
         with run.stage("simulate"):
-            settings["path"] = settings["path"] or simulated_files(
-                get_method(simulator), size, seed, cache
-            )
+            folder = simulated_files(get_method(simulator), size, seed, cache)
+        dataset = replace(dataset, path=folder)
     with run.stage("tables"):
-        dataset = Dataset.from_config(settings)
         limits = {"memory_limit": cfg.memory_limit, "threads": cfg.threads}
         tables, fingerprints = load_tables(dataset, cache=cache, **limits)
     run.record(dataset=dataset.name, simulated=dataset.simulated, inputs=fingerprints)
@@ -126,9 +125,7 @@ def design_of(cfg: DictConfig, as_of: np.datetime64 | None = None) -> Design:
 
 
 def blocks_of(cfg: DictConfig) -> list[Builder]:
-    if (chosen := cfg.features.set) not in cfg.inputs.sets:
-        raise UserError(f"This study has no features={chosen}. {nearest('', cfg.inputs.sets)}")
-    return [bind(cfg.inputs.blocks[name]) for name in cfg.inputs.sets[chosen]]
+    return [bind(cfg.inputs.blocks[name]) for name in cfg.inputs.sets[cfg.features.set]]
 
 
 def shards_of(cfg: DictConfig, engine: "Engine | None" = None) -> Shards:

@@ -14,7 +14,6 @@ from clinrisk_cli.cohort.design import Design
 from clinrisk_cli.cohort.examples import Examples
 from clinrisk_cli.data.sql import one_row
 from clinrisk_cli.data.tables import Tables
-from clinrisk_cli.errors import UserError
 from clinrisk_cli.features.assembly import Builder, build_inputs
 from clinrisk_cli.features.history import Block, History, spans_patients
 from clinrisk_cli.features.inputs import Inputs
@@ -47,10 +46,6 @@ class Shards:
     cache: Path
     memory_limit: str
     engine: "Engine | None" = None
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.size, int) or self.size < 1:
-            raise UserError(f"batch must be a whole number from 1, not '{self.size}'.")
 
     def spill(self, tables: Tables) -> Spill:
         [limit] = one_row(

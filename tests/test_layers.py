@@ -10,7 +10,7 @@ ROOT = Path(clinrisk_cli.__file__).parent
 LAYERS = [
     *("__main__", "main", "commands", "reproduction", "pipeline", "sharding", "report", "store"),
     *("evaluation", "explanation", "models", "features", "cohort", "data", "simulation"),
-    *("engines", "binding", "groups", "progress", "interruption", "errors", "__init__"),
+    *("engines", "binding", "settings", "groups", "progress", "interruption", "errors", "__init__"),
 ]
 
 

@@ -8,15 +8,8 @@ from clinrisk_cli.cohort.examples import Examples, Remaining
 from clinrisk_cli.cohort.holding import TRAIN, UNUSED, VALIDATION, patient_draws
 from clinrisk_cli.cohort.members import dollars
 from clinrisk_cli.data.tables import Tables
-from clinrisk_cli.errors import UserError
 
-FEWEST = 100
 GOLDEN = (5**0.5 - 1) / 2
-
-
-def check_cap(most: object) -> None:
-    if most is not None and (not isinstance(most, int) or most < FEWEST):
-        raise UserError(f"max_examples must be null or a whole number from {FEWEST}, not '{most}'.")
 
 
 def capped(

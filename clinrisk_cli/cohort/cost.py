@@ -14,14 +14,14 @@ from clinrisk_cli.cohort.examples import (
     ages,
     require_examples,
 )
-from clinrisk_cli.cohort.scales import TOP, on_scale
+from clinrisk_cli.cohort.scales import TOP, Scale, on_scale
 from clinrisk_cli.data.tables import Tables
 from clinrisk_cli.errors import UserError
 
 Rules = dict[str, np.ndarray]  # each says which of patients x index times pass
 
 
-def cost_examples(tables: Tables, design: Design, *, scale: str, top: bool = False) -> Examples:
+def cost_examples(tables: Tables, design: Design, *, scale: Scale, top: bool = False) -> Examples:
     """Label each member and period with its cost on `scale`, or with being in the `top` tenth."""
     cohort, length = design.cohort, design.period.months
     members = member.enrolment(tables)

@@ -1,28 +1,23 @@
 """The settings that decide who is studied, and over what time."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from clinrisk_cli.errors import UserError, nearest
+from clinrisk_cli.errors import UserError
+from clinrisk_cli.settings import Count, Whole, one_of
 
 MONTHS = {"month": 1, "quarter": 3, "half": 6, "year": 12}
 HOURS = {"hour": 1, "day": 24}
-MAX_HISTORY = 500
 
 
 @dataclass(frozen=True)
 class Period:
     """One step of the inputs, and for cost the stretch that is forecast."""
 
-    unit: str
-    length: int = 1
-
-    def __post_init__(self) -> None:
-        if self.unit not in MONTHS | HOURS:
-            raise UserError(f"Unknown period '{self.unit}'. {nearest(self.unit, MONTHS | HOURS)}")
-        if self.length < 1:
-            raise UserError(f"period.length must be 1 or more, not {self.length}.")
+    unit: Annotated[str, one_of(MONTHS | HOURS)]
+    length: Count = 1
 
     @property
     def months(self) -> int:
@@ -48,8 +43,8 @@ class Period:
 
 @dataclass(frozen=True)
 class Cohort:
-    min_age: int | None = None
-    max_age: int | None = None
+    min_age: Whole | None = None
+    max_age: Whole | None = None
     continuous: bool = False  # covered for more than 2/3 of every period, as in the cost paper
     pharmacy: bool = True  # whether drugs count as cost
 
@@ -87,9 +82,3 @@ class Design:
         if self.period.hours:
             return f"INTERVAL {self.history * self.period.hours} HOUR"
         return f"INTERVAL {self.history * self.period.months} MONTH"
-
-    def __post_init__(self) -> None:
-        if not 1 <= self.history <= MAX_HISTORY:
-            raise UserError(f"history must be from 1 to {MAX_HISTORY}, not {self.history}.")
-        if self.gap < 0:
-            raise UserError(f"gap must be 0 or more months, not {self.gap}.")

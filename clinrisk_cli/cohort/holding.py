@@ -40,8 +40,6 @@ def hold_out(
 
     Each later `turn` takes the next such share. A stratum's only unit is never held out.
     """
-    if not 0 < share < 1:
-        raise UserError(f"A split's share must lie between 0 and 1, not {share}.")
     unit_stratum = np.full(len(draw), -1)
     np.maximum.at(unit_stratum, unit, stratum)
     held = np.zeros(len(draw), dtype=bool)

@@ -5,9 +5,8 @@ from collections import Counter
 
 import numpy as np
 
-from clinrisk_cli.errors import UserError, nearest
+from clinrisk_cli.errors import UserError
 
-KINDS = "auto", "classes", "number"
 YES_NO = {"0": "0", "no": "0", "n": "0", "false": "0", "1": "1", "yes": "1", "y": "1", "true": "1"}
 NEGATIVE = re.compile(
     r"(no|non|not|neither|neg|negative|normal|healthy|alive|survived|survivor|absent|control)(?![a-z])"
@@ -18,8 +17,6 @@ MAX_CLASSES = 50
 
 def encode_labels(labels: np.ndarray, kind: str = "classes") -> tuple[np.ndarray, tuple[str, ...]]:
     """`y` and its classes: numbers in order; of words, one like "none" or the commonest first."""
-    if kind not in KINDS:
-        raise UserError(f"target.kind cannot be '{kind}'. {nearest(str(kind), KINDS)}")
     texts = labels.tolist()
     counts = Counter(texts)
     numbers = {text: _number(YES_NO.get(text.lower(), text)) for text in counts}

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 
 from clinrisk_cli.data.sql import literal, literals
 from clinrisk_cli.data.tables import Tables
 from clinrisk_cli.errors import UserError, nearest
+from clinrisk_cli.settings import check
 
 HIERARCHICAL = ("icd", "atc")  # systems in which a code stands for all that begin with it
 
@@ -31,10 +32,11 @@ class EventRule:
         for key, given in config.items():
             if key not in known:
                 raise UserError(f"{where} has no setting '{key}'. {nearest(str(key), known)}")
-            if key == "value" and not isinstance(given, int | float):
-                raise UserError(f"{where}.value must be a number, not '{given}'.")
+            check(given, f"{where}.{key}", float if key == "value" else str | list[str])
             texts = tuple(map(str, given if isinstance(given, list) else [given]))
             rule[key] = given if key == "value" else texts
+        for entry in rule.get("codes", ()):
+            _spell_out(entry)  # refuses one that is badly written
         return cls(**rule)
 
     def events(self, tables: Tables, name: str) -> str:
@@ -48,6 +50,9 @@ class EventRule:
             tests.append(f"value = {literal(float(self.value))}::DOUBLE")
         source = with_codes(tables, [list(self.codes)], name) if self.codes else "events"
         return f"(FROM {source} WHERE {' AND '.join(tests) or 'true'})"
+
+
+Events = Annotated[Any, EventRule.from_config]  # as a setting
 
 
 def with_codes(tables: Tables, lists: list[list[str]], name: str) -> str:

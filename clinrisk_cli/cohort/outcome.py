@@ -4,35 +4,50 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Annotated, Any, Literal
 
 from clinrisk_cli.cohort.design import Design
 from clinrisk_cli.cohort.examples import Examples
 from clinrisk_cli.cohort.funnel import ALIVE, everyone_at, has_rows, narrow
 from clinrisk_cli.cohort.labels import encode_labels
-from clinrisk_cli.cohort.matching import EventRule, merged_stays, unreversed
+from clinrisk_cli.cohort.matching import EventRule, Events, merged_stays, unreversed
 from clinrisk_cli.data.parsing import ORIGIN
 from clinrisk_cli.data.sql import literal, one_row, union
 from clinrisk_cli.data.tables import Tables
 from clinrisk_cli.errors import UserError
+from clinrisk_cli.settings import NonNegative, Rule, check, one_of
 
 STAY = "stay"  # as a horizon: the rest of the stay
 INDEXES = "first", "every", "admission", "discharge", "hour"
 NONE = "none"
+
+_DURATION = Rule(
+    "a time such as 30days or '6 hours'",
+    lambda text: re.fullmatch(r"\d{1,5} ?(minute|hour|day|week|month|year)s?", str(text)),
+)
+_HORIZON = Rule(f"{_DURATION.wanted}, or {STAY}", lambda x: x == STAY or _DURATION.holds(x))
+Duration = Annotated[str, _DURATION]
+
+
+def _check_index(index: Any, name: str) -> None:
+    check(index, name, dict[str, Any])
+    for kind, setting in index.items():
+        one_of(INDEXES)(kind, f"A key of {name}")
+        check(setting, f"{name}.{kind}", (NonNegative if kind == "hour" else Events) | None)
 
 
 def outcome_examples(
     tables: Tables,
     design: Design,
     *,
-    kind: str,
-    index: dict[str, Any],
-    outcome: dict[str, Any] | None,
-    classes: dict[str, Any] | None,
-    window: str | None,
-    gap: str | None,
-    horizon: str | None,
-    coverage_before: str | None,
+    kind: Literal["auto", "classes", "number"],
+    index: Annotated[dict[str, Any], _check_index],
+    outcome: Events | None,
+    classes: dict[str, Events] | None,
+    window: Duration | None,
+    gap: Duration | None,
+    horizon: Annotated[str, _HORIZON] | None,
+    coverage_before: Duration | None,
     exclude_earlier: bool,
     elapsed: str | None,
 ) -> Examples:
@@ -46,14 +61,8 @@ def outcome_examples(
             )
         if "hour" in index and not elapsed:
             raise UserError("target.index.hour needs a dataset in elapsed time: dataset.elapsed.")
-        if classes and not isinstance(classes, dict):
-            raise UserError(
-                "target.classes must give the events of each class: {NAME: {codes: []}}."
-            )
         events = partial(_events, tables, design)
-        starts = _index_times(
-            tables, events, *next(iter(index.items())), _interval(window, "window")
-        )
+        starts = _index_times(tables, events, *next(iter(index.items())), _interval(window))
         outcomes, otherwise = ({"1": outcome}, "0") if outcome else (classes or {}, NONE)
         followed = _follow(tables, events, starts, outcomes, gap, horizon)
         candidates = f"SELECT *, coalesce(first, '{otherwise}') AS label FROM ({followed})"
@@ -83,7 +92,9 @@ def _events(tables: Tables, design: Design, rule: Any, setting: str, name: str) 
 
 def _listed(tables: Tables, design: Design, horizon: str | None) -> tuple[str, dict[str, str]]:
     """Candidates from the labels table, and their rules."""
-    candidates = f"SELECT *, index_time + {_interval(horizon, 'horizon')} AS closes FROM labels"
+    if horizon == STAY:
+        raise UserError(f"target.horizon={STAY} needs a target.index and a target.outcome.")
+    candidates = f"SELECT *, index_time + {_interval(horizon)} AS closes FROM labels"
     rules = {"has a row in the labels table": "true", "alive at the index time": ALIVE}
     if design.as_of is None:
         rules["has a label"] = "label IS NOT NULL"
@@ -105,8 +116,6 @@ def _index_times(
     """SQL for patient, index_time, and the stay's start, end and provider where there is one."""
     no_stay = "NULL::TIMESTAMP AS stay_start, NULL::TIMESTAMP AS stay_end, false AS died"
     if kind == "hour":
-        if not isinstance(setting, int | float):
-            raise UserError(f"target.index.hour must be a number, not '{setting}'.")
         return f"""SELECT patient, {ORIGIN} + to_seconds({setting * 3600}) + {window} AS index_time,
                           {ORIGIN} AS stay_start, max(time) AS stay_end, false AS died
                    FROM events GROUP BY patient"""
@@ -140,8 +149,8 @@ def _follow(
     )
     # What is known at the index time is an input, and so never the outcome.
     before = "<=" if tables.includes_index_time else "<"
-    opens = f"index_time + {_interval(gap, 'gap')}"
-    closes = "stay_end" if horizon == STAY else f"{opens} + {_interval(horizon, 'horizon')}"
+    opens = f"index_time + {_interval(gap)}"
+    closes = "stay_end" if horizon == STAY else f"{opens} + {_interval(horizon)}"
     within = "time <= closes" if horizon == STAY else f"time {before} closes"
     return f"""
         SELECT start.*, covered_from, covered_to, stay_end {before} opens AS has_left,
@@ -162,7 +171,7 @@ def _at_risk(tables: Tables, coverage_before: str | None, exclude_earlier: bool)
     if has_rows(tables, "coverage"):
         rules["covered up to the index time"] = "covered_to IS NOT NULL"
     if coverage_before:
-        since = f"index_time - {_interval(coverage_before, 'coverage_before')}"
+        since = f"index_time - {_interval(coverage_before)}"
         rules[f"covered for the {coverage_before} before"] = f"covered_from <= {since}"
     return rules | ({"no earlier outcome": "NOT earlier"} if exclude_earlier else {})
 
@@ -182,7 +191,5 @@ def _followed_up(tables: Tables, within_stay: bool, elapsed: bool) -> dict[str, 
     return rules
 
 
-def _interval(text: str | None, setting: str) -> str:
-    if text and not re.fullmatch(r"\d{1,5} ?(minute|hour|day|week|month|year)s?", str(text)):
-        raise UserError(f"target.{setting} must read like 30days or '6 hours', not '{text}'.")
-    return f"INTERVAL '{text or '0 days'}'"
+def _interval(duration: str | None) -> str:
+    return f"INTERVAL {literal(duration or '0 days')}"

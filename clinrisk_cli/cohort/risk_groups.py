@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from math import ceil
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,9 +12,9 @@ from clinrisk_cli.cohort.funnel import ALIVE, everyone_at, has_rows, narrow
 from clinrisk_cli.cohort.matching import unreversed, with_codes
 from clinrisk_cli.data.sql import first_case, literal, literals, one_row
 from clinrisk_cli.data.tables import Tables
-from clinrisk_cli.errors import UserError, nearest
+from clinrisk_cli.errors import UserError
+from clinrisk_cli.settings import Whole
 
-SOURCES = "auto", "crg", "open_rule"
 DIAGNOSES = "code_groups WHERE kind = 'diagnosis'"
 CHRONIC = "BETWEEN 5 AND 7"  # the levels that are studied
 
@@ -23,8 +23,8 @@ def risk_group_examples(
     tables: Tables,
     design: Design,
     *,
-    labels: str,
-    horizon: int,
+    labels: Literal["auto", "crg", "open_rule"],
+    horizon: Whole,
     groups: list[dict[str, Any]],
     conditions: dict[str, list[str]],
 ) -> Examples:
@@ -32,10 +32,6 @@ def risk_group_examples(
 
     Leaves `risk_years` (patient, year, level, risk_group) in the database, for the flow diagram.
     """
-    if labels not in SOURCES:
-        raise UserError(f"target.labels cannot be '{labels}'. {nearest(str(labels), SOURCES)}")
-    if horizon < 0:
-        raise UserError(f"target.horizon must be 0 or more years, not {horizon}.")
     crg = labels == "crg" or (labels == "auto" and has_rows(tables, "labels WHERE label NOT NULL"))
     names = [str(group["crg"]) if crg else "+".join(group["has"]) for group in groups]
     years = _crg_years(tables) if crg else _open_years(tables, groups, names, conditions)

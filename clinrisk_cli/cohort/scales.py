@@ -1,10 +1,10 @@
 """The scales on which cost is forecast."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from clinrisk_cli.errors import UserError, nearest
+from clinrisk_cli.settings import one_of
 
 TOP = 0.9  # a percentile above this is high cost
 SCALES = {
@@ -12,6 +12,7 @@ SCALES = {
     "log": "Log cost per month",
     "percentile": "Cost percentile",
 }
+Scale = Annotated[str, one_of(SCALES)]
 
 
 def percentiles(values: np.ndarray, within: np.ndarray | None = None) -> np.ndarray:
@@ -27,8 +28,6 @@ def percentiles(values: np.ndarray, within: np.ndarray | None = None) -> np.ndar
 
 
 def on_scale(pmpm: np.ndarray, scale: str, period: np.ndarray) -> np.ndarray:
-    if scale not in SCALES:
-        raise UserError(f"Unknown target.scale '{scale}'. {nearest(scale, SCALES)}")
     if scale == "percentile":
         return percentiles(pmpm, period)
     return np.log10(pmpm + 1) if scale == "log" else pmpm

@@ -22,6 +22,7 @@ from clinrisk_cli.data.id_lists import listing
 from clinrisk_cli.data.scans import sql_name
 from clinrisk_cli.data.tables import Tables
 from clinrisk_cli.errors import UserError, nearest
+from clinrisk_cli.settings import Count, Part
 
 MAX_SITES = 20  # that are each held out in turn
 GIVEN = {"train": TRAIN, "training": TRAIN, "test": TEST, "held_out": TEST, "": UNUSED}
@@ -33,17 +34,15 @@ def in_time(
     examples: Examples,
     seed: int,
     *,
-    origins: int,
-    train_periods: int | None,
-    test: float,
-    validation: float,
+    origins: Count,
+    train_periods: Count | None,
+    test: Part,
+    validation: Part,
 ) -> list[np.ndarray]:
     """Test on each of the last `origins` periods; train on the labels settled before it.
 
     Where index times follow no calendar, a period is a `test` share of the examples.
     """
-    if origins < 1 or (train_periods is not None and train_periods < 1) or not 0 < test < 1:
-        raise UserError("split.origins and train_periods must be 1 or more, and test below 1.")
     times = np.sort(examples.index_time)
     size = 1 if examples.periodic else max(round(test * len(times)), 1)
     starts = np.unique(np.append(times[-size::-size], times[0]))
@@ -70,9 +69,9 @@ def at_random(
     *,
     by_patient: bool,
     strata: str | None,
-    test: float,
-    validation: float,
-    folds: int,
+    test: Part,
+    validation: Part,
+    folds: Count,
 ) -> list[np.ndarray]:
     """Hold out patients, or else rows, within each class or within the examples' field `strata`.
 
@@ -80,7 +79,7 @@ def at_random(
     """
     if strata and strata not in examples.fields:
         raise UserError(f"This target has no {strata} to split by. Use split=patient.")
-    if folds < 1 or folds * validation > 1:
+    if folds * validation > 1:
         raise UserError(f"split.folds must be from 1 to 1 / split.validation, not {folds}.")
     stratum = examples.fields[strata] if strata else rarest_class(examples)
     draw = patient_draws(tables, seed)
@@ -100,8 +99,8 @@ def by_site(
     seed: int,
     *,
     column: str,
-    held_out: str | int | list | None,
-    validation: float,
+    held_out: str | list[str] | None,
+    validation: Part,
 ) -> list[np.ndarray]:
     """Test on the sites `held_out`, or on each site in turn. Their patients never train."""
     columns = [*tables.static_fields, *examples.fields.keys() & {"provider"}]
@@ -131,7 +130,7 @@ def as_given(
     *,
     path: str | None,
     column: str,
-    validation: float,
+    validation: Part,
 ) -> list[np.ndarray]:
     """Each patient's part, from a file whose first column is the id, or from the dataset."""
     own = nullcontext("(SELECT patient_id, split FROM splits JOIN patients USING (patient))")

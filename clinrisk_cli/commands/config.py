@@ -9,24 +9,16 @@ from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
+from clinrisk_cli.commands.checks import check_config
 from clinrisk_cli.commands.options import STUDY_COMMANDS, compose_options, read_yaml
-from clinrisk_cli.errors import UserError, nearest
+from clinrisk_cli.errors import UnknownSetting, UserError
 from clinrisk_cli.groups import groups
 
 # These say where and how a run is done, and leave its meaning alone.
 MACHINE = "out", "cache", "memory_limit", "threads", "engine", "device"
-OPTIONAL_COUNTS = {"cohort.min_age": 0, "cohort.max_age": 0, "shap.examples": 0} | dict.fromkeys(
-    ["threads", "top", "split.train_periods", "engine.workers", "max_examples"], 1
-)
 # Taken as typed: Hydra's grammar gives a meaning to commas, brackets and much else in a path.
 PATHS = "out", "cache", "run", "exclude", "dataset.path", "split.path"
 VERBATIM = *PATHS, "patient", "rank_by"  # and 007 is not 7
-
-
-class UnknownSetting(UserError):
-    def __init__(self, key: str, settings: list[str]) -> None:
-        super().__init__(f"There is no setting '{key}'. {nearest(key, settings)}")
-        self.key = key
 
 
 def compose_config(command: str, words: list[str], saved: Path | None = None) -> DictConfig:
@@ -51,11 +43,12 @@ def compose_config(command: str, words: list[str], saved: Path | None = None) ->
                 OmegaConf.update(cfg, key, literal(str(Path(path).expanduser().absolute())))
         if command == "reproduce":
             OmegaConf.update(cfg, "words", list(map(literal, words)), force_add=True)
-        OmegaConf.to_container(cfg, resolve=True, throw_on_missing=True)
+        resolved: Any = OmegaConf.to_container(cfg, resolve=True, throw_on_missing=True)
     except MissingMandatoryValue as error:
         raise UserError(f"Give {error.full_key}= as well. See --help for an example.") from error
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
         raise UserError(f"Bad config: {str(error).strip().splitlines()[0]}") from error
+    check_config(resolved)
     return cfg
 
 
@@ -106,29 +99,12 @@ def _set(cfg: DictConfig, key: str, text: str) -> None:
                 f"Give {key} one value or a list in [brackets], or sweep with train -m."
             )
         value = override.value()
-        _check_type(key, value, OmegaConf.select(cfg, key, throw_on_missing=False))
     OmegaConf.update(cfg, key, value, merge=False, force_add=True)
 
 
 def is_verbatim(key: str, text: str) -> bool:
     path = key.startswith("runs.") or (".code_maps." in key and text[:1] != "[")
     return (key in VERBATIM or path) and text != "null"
-
-
-def _check_type(key: str, value: Any, default: Any) -> None:
-    """A setting keeps the type of its default, and only some may be null."""
-    if key in OPTIONAL_COUNTS:
-        least = OPTIONAL_COUNTS[key]
-        if value is not None and (type(value) is not int or value < least):
-            raise UserError(f"{key} must be null or a whole number from {least}, not '{value}'.")
-        return
-    kinds = {
-        bool: ("true or false", (bool,)),
-        int: ("a whole number", (int,)),
-        float: ("a number", (int, float)),
-    }
-    if type(default) in kinds and type(value) not in kinds[type(default)][1]:
-        raise UserError(f"{key} must be {kinds[type(default)][0]}, not '{value}'.")
 
 
 def settings_in(node: Any, prefix: str = "") -> list[str]:

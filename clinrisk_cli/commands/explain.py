@@ -23,8 +23,6 @@ from clinrisk_cli.store.saved_model import SavedModel
 
 
 def run(cfg: DictConfig) -> None:
-    if cfg.refits == 1 or cfg.refits < 0:
-        raise UserError(f"refits must be 0, or 2 or more to have a spread, not {cfg.refits}.")
     saved, study = applying.open_model(cfg)
     classes = saved.predictor.classes
     with start_run("explain", cfg) as run, threadpool_limits(cfg.threads):

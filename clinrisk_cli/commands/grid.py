@@ -12,14 +12,13 @@ from omegaconf import DictConfig, open_dict
 
 from clinrisk_cli.commands.config import (
     MACHINE,
-    UnknownSetting,
     compose_config,
     is_verbatim,
     literal,
     split_word,
     top_key,
 )
-from clinrisk_cli.errors import UserError
+from clinrisk_cli.errors import UnknownSetting, UserError
 from clinrisk_cli.groups import groups
 
 MOST_JOBS = 1000
@@ -88,7 +87,7 @@ def combinations(words: list[str]) -> list[tuple[list[str], list[str]]]:
                 break
             except UnknownSetting as error:
                 unknown[error.key] += 1
-                if unknown[error.key] == count:
+                if unknown[error.key] == count or error.key not in dict(map(split_word, chosen)):
                     raise
                 chosen = [word for word in chosen if split_word(word)[0] != error.key]
         jobs[tuple(chosen)] = chosen, [word for word in chosen if word in varying]

@@ -24,11 +24,6 @@ from clinrisk_cli.report.ranking import ranked, reason_columns, score_shard, sev
 
 
 def run(cfg: DictConfig) -> None:
-    if cfg.batch < 1 or not 0 <= cfg.reasons <= 20:
-        raise UserError("batch must be 1 or more, and reasons from 0 to 20.")
-    for key in ("top", "reasons_for"):
-        if cfg[key] is not None and (not isinstance(cfg[key], int) or cfg[key] < 1):
-            raise UserError(f"{key} must be null or a whole number from 1, not '{cfg[key]}'.")
     saved, study = applying.open_model(cfg)
     blocks = pipeline.blocks_of(study)
     with (

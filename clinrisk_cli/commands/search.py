@@ -27,8 +27,6 @@ WARM_UP = 3  # epochs, or batches of trees, before a trial can be pruned
 def run(cfg: DictConfig) -> None:
     check_metric(cfg.metric)
     space = space_of(cfg)
-    if cfg.search.trials < 1:
-        raise UserError("search.trials must be 1 or more.")
     with (
         start_run("search", cfg, resumes=True) as run,
         jobs.workers_for(cfg.search.trials, run.folder, cfg) as engine,

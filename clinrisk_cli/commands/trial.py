@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from clinrisk_cli import pipeline
 from clinrisk_cli.commands import sharing
+from clinrisk_cli.commands.checks import check_learner
 from clinrisk_cli.commands.jobs import as_worker
-from clinrisk_cli.commands.train import check
 from clinrisk_cli.errors import UserError
 from clinrisk_cli.evaluation.bootstrap import Draws
 from clinrisk_cli.evaluation.paired import SIGN, measure, ranking_metric
@@ -29,7 +29,7 @@ class Score(NamedTuple):
 
 def score(cfg: DictConfig, trial: optuna.Trial, wanted: str | None) -> Score | None:
     """None for a trial that was pruned."""
-    check(cfg)
+    check_learner(pipeline.plain(cfg))
     with as_worker(), scratch_run() as run, threadpool_limits(cfg.threads):
         data = sharing.prepare(cfg, run)
         classes, recipe = data.examples.classes, pipeline.recipe_of(cfg, data.examples)

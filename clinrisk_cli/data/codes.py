@@ -1,5 +1,7 @@
 """Codes: one spelling for each, and the groups that it belongs to."""
 
+from typing import Annotated
+
 from clinrisk_cli.data import code_maps
 from clinrisk_cli.data.columns import Cell
 from clinrisk_cli.data.events import Source
@@ -7,6 +9,7 @@ from clinrisk_cli.data.parsing import is_null_word
 from clinrisk_cli.data.quality import NOTE, WARNING
 from clinrisk_cli.data.sql import identifier, literal, one_row, union
 from clinrisk_cli.data.staging import Reading, Staged
+from clinrisk_cli.settings import one_of
 
 CUT_OVER = "2015-10-01"  # when the United States went from ICD-9 to ICD-10
 _KINDS = {
@@ -15,6 +18,7 @@ _KINDS = {
     "drug": ("ndc", "atc", "drug"),
     "lab": ("lab",),
 }
+Kind = Annotated[str, one_of([*_KINDS, "other"])]  # of code
 _ICD = "('dx', 'icd9', 'icd10')"
 
 # How a code's column and row say to read it. For `dx`, the code's form still has a say.

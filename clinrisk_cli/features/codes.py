@@ -3,11 +3,12 @@
 import numpy as np
 from scipy import sparse
 
+from clinrisk_cli.data.codes import Kind
 from clinrisk_cli.features.history import Block, History
 from clinrisk_cli.features.inputs import Feature
 
 
-def code_counts(history: History, *, kinds: list[str]) -> Block:
+def code_counts(history: History, *, kinds: list[Kind]) -> Block:
     """Counts of the code groups of these `kinds`, such as diagnosis or drug."""
     groups = history.tables.db.sql("SELECT name, label, kind FROM code_groups ORDER BY code_group")
     rows = groups.fetchall()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clinrisk_cli.cohort.matching import EventRule, merged_stays, unreversed, with_codes
+from clinrisk_cli.cohort.matching import EventRule, Events, merged_stays, unreversed, with_codes
 from clinrisk_cli.features.history import Block, History
 from clinrisk_cli.features.inputs import Feature
 
@@ -22,7 +22,7 @@ def conditions(history: History, *, definitions: dict[str, dict[str, str]]) -> B
     return Block({Feature(f"had:{name}", name): had[at] for at, name in enumerate(definitions)})
 
 
-def stays(history: History, *, events: dict[str, list[str]]) -> Block:
+def stays(history: History, *, events: Events) -> Block:
     """The number of stays known by the index time, and the length of an index stay."""
     examples = history.examples
     claims = EventRule.from_config(events, "the stays' events").events(history.tables, "stay_codes")

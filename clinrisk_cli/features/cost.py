@@ -5,7 +5,7 @@ import numpy as np
 from clinrisk_cli.cohort import members as member
 from clinrisk_cli.cohort.design import Period
 from clinrisk_cli.cohort.examples import Examples
-from clinrisk_cli.cohort.scales import SCALES, on_scale, percentiles
+from clinrisk_cli.cohort.scales import SCALES, Scale, on_scale, percentiles
 from clinrisk_cli.features.history import Block, History, not_by_shard
 from clinrisk_cli.features.inputs import PAST_TARGET, Feature, batches
 
@@ -13,7 +13,7 @@ RANKED_AT_ONCE = 500_000  # examples
 
 
 @not_by_shard(scale="percentile")
-def past_cost(history: History, *, scale: str, detail: bool) -> Block:
+def past_cost(history: History, *, scale: Scale, detail: bool) -> Block:
     """The target's own value in each past period and, with `detail`, how that cost was spread.
 
     A period without coverage is unknown, not free.

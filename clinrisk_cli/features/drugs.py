@@ -1,18 +1,24 @@
 """Which drugs a patient is taken to be on in each step (Hijosa-Guzmán et al., 2024)."""
 
+from typing import Annotated
+
 import numpy as np
 from scipy import sparse
 
+from clinrisk_cli.data.codes import Kind
 from clinrisk_cli.data.sql import literals
-from clinrisk_cli.errors import UserError
 from clinrisk_cli.features.history import Block, History
 from clinrisk_cli.features.inputs import Feature
+from clinrisk_cli.settings import Count, Positive, Rule
 
 FADED = 0.05  # a decayed drug counts as stopped below this
 
+_RATES = Rule("rates by code, with one for `other`", lambda x: type(x) is dict and "other" in x)
+Decay = Annotated[dict[str, Positive], _RATES]
+
 
 def drug_vectors(
-    history: History, *, kinds: list[str], window: int, decay: dict[str, float] | None
+    history: History, *, kinds: list[Kind], window: Count, decay: Decay | None
 ) -> Block:
     """1 in the step of a dispensing and in the rest of its `window`.
 
@@ -20,8 +26,6 @@ def drug_vectors(
     key with which the code begins, and `other` for the rest. ATC codes are used whole.
     """
     rates = {str(prefix): rate for prefix, rate in (decay or {}).items()}
-    if window < 1 or (rates and ("other" not in rates or min(rates.values()) <= 0)):
-        raise UserError("The drug window must be 1 or more; decay needs rates above 0 and `other`.")
     drugs = f"""(
         SELECT * EXCLUDE (name, label), if(system = 'atc', 'atc:' || code, name) AS name,
                if(system = 'atc' AND name <> 'atc:' || code, 'ATC ' || code, label) AS label

@@ -9,6 +9,7 @@ from clinrisk_cli.cohort.funnel import has_rows
 from clinrisk_cli.errors import UserError
 from clinrisk_cli.features.history import HOUR, Block, History
 from clinrisk_cli.features.inputs import Feature
+from clinrisk_cli.settings import Count
 
 SUMMARIES = 35  # a lab, with those of `lab_course`
 MAX_CELLS = 1_000_000_000  # 4 GB
@@ -24,7 +25,7 @@ class Results(NamedTuple):
     value: np.ndarray
 
 
-def lab_results(history: History, *, summaries: bool, sub_windows: int = 4) -> Block:
+def lab_results(history: History, *, summaries: bool, sub_windows: Count = 4) -> Block:
     """Each step's mean of each lab, NaN where it was not measured, and perhaps `summaries`."""
     labs, results = measured_results(history)
     examples, steps = len(history.examples), history.steps

@@ -7,10 +7,11 @@ import numpy as np
 
 from clinrisk_cli.errors import UserError
 from clinrisk_cli.features.inputs import BATCH, PAST_TARGET, Columns, Feature, Inputs
+from clinrisk_cli.settings import Count, NonNegative, Whole
 
 
 def by_frequency(
-    train: Inputs, y: np.ndarray, classes: tuple[str, ...], *, min_examples: int
+    train: Inputs, y: np.ndarray, classes: tuple[str, ...], *, min_examples: Whole
 ) -> Columns:
     """Keep what varies, and the counts that at least `min_examples` examples have."""
     parts = (train[start : start + BATCH] for start in range(0, len(train), BATCH))
@@ -24,9 +25,9 @@ def by_profile(
     classes: tuple[str, ...],
     *,
     references: list[str],
-    points: float,
-    year: int,
-    window: int,
+    points: NonNegative,
+    year: Count,
+    window: Count,
     decay: dict[str, float] | None = None,
 ) -> Columns:
     """Keep a drug if some class's profile differs from the reference class's by over `points`.

@@ -7,9 +7,10 @@ from clinrisk_cli.features.cost import cost_by_month
 from clinrisk_cli.features.history import Block, History
 from clinrisk_cli.features.inputs import Feature
 from clinrisk_cli.features.span import MONTH_HOURS, last_hours
+from clinrisk_cli.settings import Counts
 
 
-def cost_pattern(history: History, *, recent: list[int]) -> Block:
+def cost_pattern(history: History, *, recent: Counts) -> Block:
     """PMPM in the last `recent` months and in the whole history, and its spread over the months.
 
     A month without coverage is unknown, not free.

@@ -6,10 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from clinrisk_cli.cohort.members import is_cost
+from clinrisk_cli.data.codes import Kind
 from clinrisk_cli.data.sql import literals
 from clinrisk_cli.features.history import HOUR, Block, History
 from clinrisk_cli.features.inputs import Feature
 from clinrisk_cli.features.span import last_hours, span_hours
+from clinrisk_cli.settings import Count
 
 DAYS_AGO = f"(epoch_us(index_time) - epoch_us(time)) / {24 * HOUR}"
 
@@ -17,7 +19,7 @@ DAYS_AGO = f"(epoch_us(index_time) - epoch_us(time)) / {24 * HOUR}"
 Measures = dict[Feature, str]
 
 
-def use_by_setting(history: History, *, cost: bool, recent_days: int) -> Block:
+def use_by_setting(history: History, *, cost: bool, recent_days: Count) -> Block:
     """For each care setting and for all together: days with care, their times, perhaps `cost`."""
     care = "(FROM events WHERE setting IS NOT NULL OR amount IS NOT NULL)"
     by_day = f"""(
@@ -47,7 +49,7 @@ def use_by_setting(history: History, *, cost: bool, recent_days: int) -> Block:
     )
 
 
-def distinct_groups(history: History, *, kinds: list[str], recent_days: int) -> Block:
+def distinct_groups(history: History, *, kinds: list[Kind], recent_days: Count) -> Block:
     """For each of these `kinds` of code: how many different groups came up, and how they last."""
     coded = f"""(FROM coded_events JOIN code_groups USING (code_group)
                  WHERE list_contains({literals(kinds)}, kind))"""
@@ -72,7 +74,7 @@ def distinct_groups(history: History, *, kinds: list[str], recent_days: int) -> 
     return _by_kind(history, "groups", by_group, measures, str)
 
 
-def recent_codes(history: History, *, recent_days: int) -> Block:
+def recent_codes(history: History, *, recent_days: Count) -> Block:
     """Counts of code groups in the last `recent_days`, where a step is too long to show them."""
     if span_hours(history) / history.steps <= 24 * recent_days:
         return Block()

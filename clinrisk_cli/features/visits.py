@@ -1,22 +1,24 @@
 """What is declared about the visit at hand, and the patient's diseases before it."""
 
+from typing import Annotated
+
 import holidays
 import numpy as np
 from scipy import sparse
 
 from clinrisk_cli.cohort.visits import FLAGS
 from clinrisk_cli.data.chronic import is_chronic
-from clinrisk_cli.errors import UserError, nearest
 from clinrisk_cli.features.history import Block, History, not_by_shard
 from clinrisk_cli.features.inputs import Feature
+from clinrisk_cli.settings import one_of
+
+Flag = Annotated[str, one_of(FLAGS)]
+Country = Annotated[str, lambda *setting: one_of(holidays.list_supported_countries())(*setting)]
 
 
 @not_by_shard()
-def visit_fields(history: History, *, flags: list[str], country: str | None) -> Block:
+def visit_fields(history: History, *, flags: list[Flag], country: Country | None) -> Block:
     """The visit's `flags`, and whether its day is a workday in `country`."""
-    for flag in flags:
-        if flag not in FLAGS:
-            raise UserError(f"A visit has no flag '{flag}'. {nearest(flag, FLAGS)}")
     found = history.by_example(history.index_visits(), [f if f in flags else "NULL" for f in FLAGS])
     static = {Feature(flag, flag.capitalize()): x for flag, x in zip(FLAGS, found, strict=True)}
     return Block(static | {Feature("workday", "Workday"): _workdays(history, country)})
@@ -62,10 +64,6 @@ def disease_counts(history: History, *, hindsight: bool) -> Block:
 def _workdays(history: History, country: str | None) -> np.ndarray:
     if country is None:
         return np.full(len(history.examples), np.nan)
-    if country not in (countries := holidays.list_supported_countries()):
-        raise UserError(
-            f"There are no holidays for the country '{country}'. {nearest(country, countries)}"
-        )
     calendar = holidays.country_holidays(country)
     days, position = np.unique(
         history.examples.index_time.astype("datetime64[D]"), return_inverse=True

@@ -11,8 +11,8 @@ from clinrisk_cli.features.inputs import Inputs
 from clinrisk_cli.models.batch import Batch, Sizes
 from clinrisk_cli.models.layers import dense_layers, flat_layers
 from clinrisk_cli.models.network import Network
-from clinrisk_cli.models.settings import BelowOne, Count, Counts, Flag, Positive
 from clinrisk_cli.models.training import Training
+from clinrisk_cli.settings import BelowOne, Count, Counts, Positive
 
 CHECKED_ROWS = 5000  # enough to tell when the autoencoder stops improving
 
@@ -24,7 +24,7 @@ class AeDnn(Network):
     encoder: Counts
     encoder_epochs: Count
     encoder_learning_rate: Positive
-    fine_tune: Flag
+    fine_tune: bool
     hidden: Counts
     dropout: BelowOne
 

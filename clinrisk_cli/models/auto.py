@@ -20,9 +20,9 @@ from clinrisk_cli.models.base import (
 from clinrisk_cli.models.linear import log_loss, targets
 from clinrisk_cli.models.members import Booster, Ridge, held_folds
 from clinrisk_cli.models.ratios import choose_pairs, with_ratios, without_ratios
-from clinrisk_cli.models.settings import Count, Positive, Several, Whole
 from clinrisk_cli.models.totals import with_totals, without_totals
 from clinrisk_cli.progress import track
+from clinrisk_cli.settings import Count, Positive, Several, Whole
 
 HEAVY_SKEW = 2.0  # that of the exponential distribution
 FLOOR = 1e-3  # the least prediction of a heavy-tailed number, as a share of its mean

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 
 from clinrisk_cli.errors import UserError
 from clinrisk_cli.features.inputs import Inputs
-from clinrisk_cli.models.settings import check_settings
+from clinrisk_cli.settings import check_settings
 
 BLOCK_CELLS = 2**23  # bounds the dense blocks that are held at once
 

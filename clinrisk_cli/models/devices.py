@@ -4,7 +4,7 @@ from typing import Annotated
 
 import torch
 
-from clinrisk_cli.models.settings import Rule
+from clinrisk_cli.settings import Rule
 
 
 def _is_here(name: object) -> bool:

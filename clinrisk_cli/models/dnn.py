@@ -7,7 +7,7 @@ from torch import nn
 from clinrisk_cli.models.batch import Sizes
 from clinrisk_cli.models.layers import flat_layers
 from clinrisk_cli.models.network import Network
-from clinrisk_cli.models.settings import BelowOne, Counts
+from clinrisk_cli.settings import BelowOne, Counts
 
 
 @dataclass(kw_only=True, eq=False)

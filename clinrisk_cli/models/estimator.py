@@ -15,8 +15,8 @@ from clinrisk_cli.errors import UserError
 from clinrisk_cli.features.inputs import Inputs
 from clinrisk_cli.features.scaling import Scaler
 from clinrisk_cli.models.base import BLOCK_CELLS, Contributions, Model, Rows, State, mean_one
-from clinrisk_cli.models.settings import Count
 from clinrisk_cli.progress import track, working
+from clinrisk_cli.settings import Count
 
 LEAST_PROBABILITY = 1e-6  # keeps the logit of a unanimous vote finite
 # Besides classes of scikit-learn and of its own package, a saved estimator may name only these.

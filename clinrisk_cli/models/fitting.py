@@ -151,11 +151,9 @@ def _costs(setting: Cost, shares: np.ndarray, classes: tuple[str, ...]) -> np.nd
     if not isinstance(setting, dict):
         setting = {name: setting for k, name in enumerate(classes) if k != shares.argmax()}
     named = {str(name): cost for name, cost in setting.items()}
-    for name, cost in named.items():
+    for name in named:
         if name not in classes:
             raise UserError(f"costs names '{name}', which is no class. {nearest(name, classes)}")
-        if not isinstance(cost, int | float) or not 0 < cost < np.inf:
-            raise UserError(f"A cost must be a number above 0, not '{cost}'.")
     return np.array([named.get(name, 1) for name in classes], dtype=float)
 
 

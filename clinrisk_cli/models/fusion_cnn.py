@@ -9,7 +9,7 @@ from torch.nn import functional
 from clinrisk_cli.models.batch import Batch, Sizes
 from clinrisk_cli.models.layers import Head, StepEmbedding
 from clinrisk_cli.models.network import Network
-from clinrisk_cli.models.settings import BelowOne, Count, Counts, NonNegative
+from clinrisk_cli.settings import BelowOne, Count, Counts, NonNegative
 
 
 @dataclass(kw_only=True, eq=False)

@@ -10,9 +10,9 @@ import numpy as np
 from threadpoolctl import threadpool_info
 
 from clinrisk_cli.models.base import Rows, needs_validation, patient_folds
-from clinrisk_cli.models.settings import Counts, Positives, Several
 from clinrisk_cli.models.trees import Trees, dataset, first_trees
 from clinrisk_cli.progress import working
+from clinrisk_cli.settings import Counts, Positives, Several
 
 
 @dataclass(kw_only=True, eq=False)

@@ -8,7 +8,7 @@ from clinrisk_cli.errors import UserError
 from clinrisk_cli.models.batch import Batch, Sizes
 from clinrisk_cli.models.layers import Head, StepEmbedding
 from clinrisk_cli.models.network import Network
-from clinrisk_cli.models.settings import BelowOne, Flag, Whole
+from clinrisk_cli.settings import BelowOne, Whole
 
 AUTOMATIC_WIDTHS = 32, 161  # the widest is the paper's; time grows with its square
 
@@ -18,7 +18,7 @@ class Gru(Network):
     """The outputs are linear in the last state and, if `static`, in the static fields."""
 
     width: Whole  # 0: as wide as a step's inputs, within AUTOMATIC_WIDTHS
-    static: Flag
+    static: bool
     dropout: BelowOne
 
     def build(self, sizes: Sizes) -> nn.Module:

@@ -10,8 +10,8 @@ from scipy import sparse
 from clinrisk_cli.models.base import Rows, null_outputs, patient_folds
 from clinrisk_cli.models.l1 import STRONG_RULE, minimise_log_loss, minimise_quadratic
 from clinrisk_cli.models.linear import Linear, add_gram, gram, log_loss, targets
-from clinrisk_cli.models.settings import Several, Share
 from clinrisk_cli.progress import working
+from clinrisk_cli.settings import Several, Share
 
 # The search ends once this many more penalties, and this many more inputs, have brought nothing.
 # Penalties alone would not do: the first input to enter may be there for one outlier.

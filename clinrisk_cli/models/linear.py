@@ -20,9 +20,9 @@ from clinrisk_cli.models.base import (
     needs_validation,
     null_outputs,
 )
-from clinrisk_cli.models.settings import Flag, NonNegative, Positives
 from clinrisk_cli.models.stacking import column_fill, spread, stacked
 from clinrisk_cli.progress import working
+from clinrisk_cli.settings import NonNegative, Positives
 
 MOST_COLUMNS = 20_000  # their Gram matrix takes 3.2 GB
 BAND = 256  # rows of it that are summed at once
@@ -34,7 +34,7 @@ class Linear(Model):
     """Outputs are `intercept_ + x @ coef_`, where x is the scaled `Inputs.flat`."""
 
     scaling: Method = "standard"
-    floor: Flag = False  # at 0, for a number of which no training label is negative
+    floor: bool = False  # at 0, for a number of which no training label is negative
 
     def design(self, x: sparse.csr_array) -> sparse.csr_array:
         """Some rows of what `solve` takes, which may have more columns at its end."""

@@ -12,8 +12,8 @@ from clinrisk_cli.features.inputs import Inputs
 from clinrisk_cli.features.scaling import Method, Scaler
 from clinrisk_cli.models.base import BLOCK_CELLS, Contributions, Model, Rows, State, mean_one
 from clinrisk_cli.models.linear import targets
-from clinrisk_cli.models.settings import Count, NonNegative, Share
 from clinrisk_cli.progress import track
+from clinrisk_cli.settings import Count, NonNegative, Share
 
 STOPS = 16  # on the line from the reference patient to the one who is explained
 

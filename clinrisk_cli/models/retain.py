@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from clinrisk_cli.models.batch import Batch, Sizes
 from clinrisk_cli.models.layers import Dropout, weights
 from clinrisk_cli.models.network import Network, Shares
-from clinrisk_cli.models.settings import BelowOne, Count
+from clinrisk_cli.settings import BelowOne, Count
 
 
 @dataclass(kw_only=True, eq=False)

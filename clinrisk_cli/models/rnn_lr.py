@@ -13,7 +13,7 @@ from clinrisk_cli.models.batch import Batch, Sizes
 from clinrisk_cli.models.integrated_gradients import integrated_gradients, row_owners
 from clinrisk_cli.models.layers import Head, StepEmbedding, weights
 from clinrisk_cli.models.network import Network, Shares
-from clinrisk_cli.models.settings import BelowOne, Count, Counts, Flag
+from clinrisk_cli.settings import BelowOne, Count, Counts
 
 
 @dataclass(kw_only=True, eq=False)
@@ -26,7 +26,7 @@ class RnnLr(Network):
     layers: Count
     width: Count
     units: Count
-    regulator: Flag
+    regulator: bool
     head: Counts
     dropout: BelowOne
 

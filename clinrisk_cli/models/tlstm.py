@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from clinrisk_cli.models.batch import Batch, Sizes
 from clinrisk_cli.models.layers import Head, StepEmbedding
 from clinrisk_cli.models.network import Network
-from clinrisk_cli.models.settings import BelowOne, Count, Counts
+from clinrisk_cli.settings import BelowOne, Count, Counts
 
 
 @dataclass(kw_only=True, eq=False)

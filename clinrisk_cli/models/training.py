@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from clinrisk_cli.errors import UserError
-from clinrisk_cli.models.settings import BelowOne, Count, NonNegative, Positive
 from clinrisk_cli.progress import report_loss, track
+from clinrisk_cli.settings import BelowOne, Count, NonNegative, Positive
 
 FEWEST_BATCHES = 16  # an epoch; with fewer, a small data set is given up before it is learned
 SMALLEST_BATCH = 16

@@ -16,16 +16,15 @@ from clinrisk_cli.models.base import (
     mean_one,
 )
 from clinrisk_cli.models.gain_shares import gain_shares
-from clinrisk_cli.models.settings import (
+from clinrisk_cli.models.stacking import column_fill, stacked
+from clinrisk_cli.models.tree_shap import tree_shap
+from clinrisk_cli.progress import report_loss
+from clinrisk_cli.settings import (
     Count,
-    FlagOrNull,
     NonNegative,
     Several,
     Share,
 )
-from clinrisk_cli.models.stacking import column_fill, stacked
-from clinrisk_cli.models.tree_shap import tree_shap
-from clinrisk_cli.progress import report_loss
 
 FEWEST_COLUMNS = 10  # a draw holds at least this many, so that a narrow table loses no interactions
 MANY_MEASURED = 100  # columns
@@ -43,7 +42,7 @@ class Trees(Model):
     l2: NonNegative
     row_share: Share
     column_share: Share
-    extra_trees: FlagOrNull
+    extra_trees: bool | None
     bins: Several
     contributions: Literal["shap", "gain"]
 

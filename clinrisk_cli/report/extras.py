@@ -5,9 +5,11 @@ import numpy as np
 from clinrisk_cli.cohort.holding import TRAIN
 from clinrisk_cli.evaluation.scoring import Fitted
 from clinrisk_cli.features.assembly import Prepared
+from clinrisk_cli.features.drugs import Decay
 from clinrisk_cli.features.imputers import Imputer, compare_imputers
 from clinrisk_cli.features.selection import drug_profiles
 from clinrisk_cli.report import plots
+from clinrisk_cli.settings import Count
 from clinrisk_cli.store.run_directory import Run
 
 
@@ -23,7 +25,7 @@ def imputer_errors(
 
 
 def profiles(
-    run: Run, data: Prepared, fitted: Fitted, *, year: int, window: int, decay: dict | None
+    run: Run, data: Prepared, fitted: Fitted, *, year: Count, window: Count, decay: Decay | None
 ) -> None:
     """The percentage of each class's training examples with each drug in a year."""
     (roles, columns), classes = data.folds[-1], data.examples.classes

@@ -4,12 +4,13 @@ import pytest
 from random_plan import SPAN, random_plan
 from running import manifest, predictions
 
+from clinrisk_cli.commands.checks import check_learner
 from clinrisk_cli.commands.config import compose_config
 from clinrisk_cli.commands.grid import compose_sweep
 from clinrisk_cli.commands.search_space import space_of
-from clinrisk_cli.commands.train import check
 from clinrisk_cli.groups import groups
 from clinrisk_cli.main import main
+from clinrisk_cli.pipeline import plain
 
 LIGHT = ["study=medicaid_pmpm", *SPAN, "report.page=false", "shap.examples=0", "engine.workers=1"]
 
@@ -24,7 +25,7 @@ def test_each_model_has_a_space_whose_ends_it_accepts(model):
     ranges = ready.ranges.items()
     last = {key: r.choices[-1] if hasattr(r, "choices") else r.high for key, r in ranges}
     for point in (ready.corner, last):
-        check(cfg := compose_config("train", ready.words(point)))
+        check_learner(plain(cfg := compose_config("train", ready.words(point))))
         assert cfg.options.model == model
 
 

@@ -13,7 +13,7 @@ from clinrisk_cli.models.devices import training_device
 from clinrisk_cli.models.fusion_cnn import similarity_loss
 from clinrisk_cli.models.integrated_gradients import integrated_gradients, row_owners
 from clinrisk_cli.models.layers import Dropout
-from clinrisk_cli.models.settings import check_settings
+from clinrisk_cli.settings import check_settings
 
 NETWORKS = [file.stem for file in sorted(CONF.glob("*.yaml")) if "${device}" in file.read_text()]
 

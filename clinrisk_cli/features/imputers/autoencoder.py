@@ -4,8 +4,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from clinrisk_cli.features.imputers.base import Imputer, State, at_least, share
+from clinrisk_cli.features.imputers.base import Imputer, State
 from clinrisk_cli.progress import track
+from clinrisk_cli.settings import Count, Part
 
 _BATCH, _RATE, _DECAY = 256, 0.003, 0.1
 
@@ -20,17 +21,17 @@ class Autoencoder(Imputer):
     def __init__(
         self,
         *,
-        width: int = 256,
-        code: int = 128,
-        corruption: float = 0.2,
-        updates: int = 1_500,
+        width: Count = 256,
+        code: Count = 128,
+        corruption: Part = 0.2,
+        updates: Count = 1_500,
         seed: int = 0,
     ) -> None:
         super().__init__(seed=seed)
-        self.width = at_least(1, width, "width")
-        self.code = at_least(1, code, "code")
-        self.corruption = share(corruption, "corruption")
-        self.updates = at_least(1, updates, "updates")
+        self.width = width
+        self.code = code
+        self.corruption = corruption
+        self.updates = updates
 
     def _learn(self, matrix: np.ndarray) -> State:
         rows = torch.tensor(matrix, dtype=torch.float32)

@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 
-from clinrisk_cli.errors import UserError
 from clinrisk_cli.features.inputs import Inputs
 
 State = dict[str, np.ndarray]
@@ -78,17 +77,3 @@ def _summarise(feature: np.ndarray) -> tuple[float, float, float, float]:
         return 0, 0, 0, 1
     low, lower_quartile, median, upper_quartile, high = np.quantile(known, np.linspace(0, 1, 5))
     return low, median, high, (upper_quartile - lower_quartile) or known.std() or 1
-
-
-def at_least(least: int, value: int, setting: str) -> int:
-    """A whole-number setting, checked."""
-    if not isinstance(value, int) or value < least:
-        raise UserError(f"imputer.{setting} is {value}. Give a whole number of {least} or more.")
-    return value
-
-
-def share(value: float, setting: str) -> float:
-    """A setting strictly between 0 and 1, checked."""
-    if not isinstance(value, float) or not 0 < value < 1:
-        raise UserError(f"imputer.{setting} is {value}. Give a number above 0 and below 1.")
-    return value

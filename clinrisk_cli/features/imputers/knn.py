@@ -3,7 +3,8 @@
 import numpy as np
 from sklearn.impute import KNNImputer
 
-from clinrisk_cli.features.imputers.base import Imputer, State, at_least
+from clinrisk_cli.features.imputers.base import Imputer, State
+from clinrisk_cli.settings import Count
 
 
 class Knn(Imputer):
@@ -12,10 +13,10 @@ class Knn(Imputer):
     The state is the donors' own values: at most `max_donors` training rows, chosen at random.
     """
 
-    def __init__(self, *, neighbours: int = 20, max_donors: int = 5_000, seed: int = 0) -> None:
+    def __init__(self, *, neighbours: Count = 20, max_donors: Count = 5_000, seed: int = 0) -> None:
         super().__init__(seed=seed)
-        self.neighbours = at_least(1, neighbours, "neighbours")
-        self.max_donors = at_least(1, max_donors, "max_donors")
+        self.neighbours = neighbours
+        self.max_donors = max_donors
 
     def _learn(self, matrix: np.ndarray) -> State:
         donors = np.random.default_rng(self.seed).permutation(len(matrix))[: self.max_donors]

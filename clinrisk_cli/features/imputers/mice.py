@@ -8,7 +8,8 @@ from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 from sklearn.linear_model import Ridge
 
-from clinrisk_cli.features.imputers.base import Imputer, State, at_least
+from clinrisk_cli.features.imputers.base import Imputer, State
+from clinrisk_cli.settings import Count
 
 _PENALTY = 30.0  # keeps the chain steady where a lab has few results
 
@@ -19,10 +20,10 @@ class Mice(Imputer):
     scikit-learn fits the chain. Its coefficients are kept and replayed, so no object is pickled.
     """
 
-    def __init__(self, *, rounds: int = 5, max_predictors: int = 60, seed: int = 0) -> None:
+    def __init__(self, *, rounds: Count = 5, max_predictors: Count = 60, seed: int = 0) -> None:
         super().__init__(seed=seed)
-        self.rounds = at_least(1, rounds, "rounds")
-        self.max_predictors = at_least(1, max_predictors, "max_predictors")
+        self.rounds = rounds
+        self.max_predictors = max_predictors
 
     def _learn(self, matrix: np.ndarray) -> State:
         chain = IterativeImputer(

@@ -3,7 +3,8 @@
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from clinrisk_cli.features.imputers.base import Imputer, State, at_least, share
+from clinrisk_cli.features.imputers.base import Imputer, State
+from clinrisk_cli.settings import Count, Part
 
 _MOST_ROUNDS, _TOLERANCE = 200, 1e-3
 
@@ -15,10 +16,10 @@ class SoftImpute(Imputer):
     solution each row is a ridge regression on the column factors, and so is each new row.
     """
 
-    def __init__(self, *, shrinkage: float = 0.1, max_rank: int = 40, seed: int = 0) -> None:
+    def __init__(self, *, shrinkage: Part = 0.1, max_rank: Count = 40, seed: int = 0) -> None:
         super().__init__(seed=seed)
-        self.shrinkage = share(shrinkage, "shrinkage")
-        self.max_rank = at_least(1, max_rank, "max_rank")
+        self.shrinkage = shrinkage
+        self.max_rank = max_rank
 
     def _learn(self, matrix: np.ndarray) -> State:
         unknown, filled = np.isnan(matrix), np.nan_to_num(matrix)
