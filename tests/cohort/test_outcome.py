@@ -124,7 +124,7 @@ def test_unusable_labels_are_named(texts, message):
         ("target.outcome={code:[icd9:578]}", "Did you mean 'codes'?"),
         ("target.outcome={codes:[578]}", "with its system"),
         ("target.outcome={codes:[icd9:999]}", "nothing to learn"),
-        ("target.window=soon", "needs one target.index"),
+        ("target.window=3days", "needs one target.index"),
     ],
 )
 def test_a_bad_rule_is_named(work, capsys, setting, message):

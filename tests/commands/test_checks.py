@@ -45,7 +45,7 @@ def accepted(words, seen):
 
 def test_no_setting_takes_nonsense():
     seen = set()
-    options = [cycle(f"{group}={option}" for option in groups()[group]) for group in GROUPS]
+    options = [cycle([f"{group}={option}" for option in groups()[group]]) for group in GROUPS]
     configs = [list(map(next, options)) for _ in groups()["model"]]
     configs += [["study=medicaid_pmpm", "features=rich"], ["study=outcome", "features=rich"]]
     assert [found for words in configs for found in accepted(words, seen)] == []
@@ -64,6 +64,7 @@ def test_no_setting_takes_nonsense():
         ("costs={AHE:0}", "costs.AHE must be a number above 0, not 0."),
         ("calibrate=null", "calibrate must be true or false, not null."),
         ("model.trees=0", "model.trees must be a whole number of 1 or more, not 0."),
+        ("device=gpu", "auto, cpu, cuda"),
         ("memory_limit=lots", "memory_limit"),
         ("dataset.dates=month_frist", "Did you mean 'month_first'?"),
     ],

@@ -6,6 +6,7 @@ from random_plan import SPAN, random_plan
 from running import manifest, predictions
 
 from clinrisk_cli.commands.config import compose_config
+from clinrisk_cli.commands.options import compose_options
 from clinrisk_cli.groups import groups
 from clinrisk_cli.main import COMMANDS, main
 
@@ -13,9 +14,8 @@ from clinrisk_cli.main import COMMANDS, main
 @pytest.mark.parametrize("group", sorted(groups().keys() - {"search", "paper", "profile"}))
 def test_every_option_composes(group):
     for option in groups()[group]:
-        words = {"study": "chronic_risk", "dataset.path": "data", group: option}
-        cfg = compose_config("train", [f"{key}={value}" for key, value in words.items()])
-        assert cfg.options[group] == option
+        words = {"study": "chronic_risk", group: option}
+        assert compose_options("train", words).options[group] == option
 
 
 def test_presets_follow_the_study_and_yield_to_the_command_line():

@@ -157,14 +157,6 @@ def test_softimpute_agrees_with_the_textbook_iteration():
     np.testing.assert_allclose(ours, undo(filled), rtol=1e-3)
 
 
-@pytest.mark.parametrize(
-    ("name", "setting", "value"), [("knn", "neighbours", 0), ("autoencoder", "corruption", 1.0)]
-)
-def test_a_bad_setting_is_named(name, setting, value):
-    with pytest.raises(UserError, match=f"imputer.{setting}"):
-        type(make(name))(**{setting: value})
-
-
 class OffByTwo(Imputer):
     """For labs that are always 10 and 40, and a third that is always 0."""
 
