@@ -1,5 +1,6 @@
 """How far cost persists from one period to a later one: Tables 1-7 of Yang et al. (2018)."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ from clinrisk_cli.errors import UserError
 from clinrisk_cli.progress import track
 
 LAGS = 1, 2, 3
+CELLS = 20  # along each side of a grid of percentiles
+CASE = ["cohort", "period_months", "lag"]
 MEASURES = ["correlation", "stay_top10_pct", "top10_mean_pctl", "top10_sd_pctl"]
 
 
@@ -87,25 +90,52 @@ def condition_cohorts(tables: Tables, conditions: dict[str, list[str]]) -> dict[
     }
 
 
-def persistence(panels: list[Panel], cohorts: dict[str, np.ndarray]) -> pd.DataFrame:
-    """For each cohort, period length and lag, the mean over all pairs of periods that far apart."""
+def period_pairs(panels: list[Panel], cohorts: dict[str, np.ndarray]) -> pd.DataFrame:
+    """For each cohort, period length and lag, every pair of periods that far apart."""
     cases = [(name, costs, lag) for name in cohorts for costs in panels for lag in LAGS]
-    pairs = pd.DataFrame(
+    return pd.DataFrame(
         [
-            (name, costs.length, lag, *measures)
+            (name, costs.length, lag, member.month_start(costs.starts[earlier]), *measures)
             for name, costs, lag in track(cases, "Ranking periods")
             for earlier in range(len(costs.starts) - lag)
             if (measures := _compare(*costs.ranked(earlier, earlier + lag, cohorts[name])))
         ],
-        columns=["cohort", "period_months", "lag", *MEASURES],
-    ).groupby(["cohort", "period_months", "lag"], sort=False)
-    return pd.concat([pairs.size().rename("pairs"), pairs.mean()], axis=1).reset_index()
+        columns=[*CASE, "period_start", "members", "top10", "stayed", *MEASURES],
+    )
+
+
+def persistence(pairs: pd.DataFrame) -> pd.DataFrame:
+    cases = pairs.groupby(CASE, sort=False)[MEASURES]
+    return pd.concat([cases.size().rename("pairs"), cases.mean()], axis=1).reset_index()
+
+
+def percentile_cells(panels: list[Panel], cohorts: dict[str, np.ndarray]) -> pd.DataFrame:
+    """Members by their percentiles on either side of the last New Year, as in Figures 2-5.
+
+    A cell is named after its middle. `among` is all members, or the earlier period's top 10%.
+    """
+    rows = []
+    for (name, among), costs in product(cohorts.items(), panels):
+        for later in (np.flatnonzero(costs.starts[1:] % 12 == 0) + 1)[-1:]:
+            before, after = costs.ranked(later - 1, later, among)
+            for who, lowest, cells in (("all", 0, CELLS), ("top10", TOP, CELLS // 4)):
+                edges = np.linspace(lowest, 1, cells + 1), np.linspace(0, 1, CELLS + 1)
+                counts, *_ = np.histogram2d(before[before > lowest], after[before > lowest], edges)
+                x, y = ((50 * (edge[1:] + edge[:-1])).round(1) for edge in edges)
+                rows += [
+                    (name, costs.length, who, x[i], y[j], int(count))
+                    for (i, j), count in np.ndenumerate(counts)
+                ]
+    return pd.DataFrame(rows, columns=[*CASE[:2], "among", "earlier", "later", "members"])
 
 
 def _compare(earlier: np.ndarray, later: np.ndarray) -> tuple[float, ...]:
-    """The `MEASURES` of one pair, or nothing where all cost the same and have no order."""
+    """The sizes and `MEASURES` of one pair, or nothing where costs have no order."""
     if len(earlier) < 2 or not np.ptp(earlier) or not np.ptp(later):
         return ()
     top = pd.Series(later[earlier > TOP])
-    correlation = np.corrcoef(earlier, later)[0, 1]
-    return correlation, 100 * (top > TOP).mean(), 100 * top.mean(), 100 * top.std()
+    sizes, correlation = (
+        (len(later), len(top), (top > TOP).sum()),
+        np.corrcoef(earlier, later)[0, 1],
+    )
+    return *sizes, correlation, 100 * (top > TOP).mean(), 100 * top.mean(), 100 * top.std()
