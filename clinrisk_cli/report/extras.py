@@ -1,13 +1,18 @@
 """Outputs that a study asks for by name, under `extras`."""
 
 import numpy as np
+import pandas as pd
 
 from clinrisk_cli.cohort.holding import TRAIN
+from clinrisk_cli.errors import UserError
 from clinrisk_cli.evaluation.scoring import Fitted
+from clinrisk_cli.explanation.shap_values import sample
+from clinrisk_cli.explanation.timeline import timeline
 from clinrisk_cli.features.assembly import Prepared
 from clinrisk_cli.features.drugs import Decay
 from clinrisk_cli.features.imputers import Imputer, compare_imputers
 from clinrisk_cli.features.selection import drug_profiles
+from clinrisk_cli.models.fitting import Recipe, bootstrap_refits, learning_rows
 from clinrisk_cli.report import plots
 from clinrisk_cli.settings import Count
 from clinrisk_cli.store.run_directory import Run
@@ -75,3 +80,24 @@ def worsening(run: Run, data: Prepared, fitted: Fitted) -> None:
            JOIN patients USING (patient) WHERE level_before IN (5, 6) ORDER BY rank"""
     )
     run.write_csv("worsening.csv", ranked.columns, ranked.fetchall())
+
+
+def stability(run: Run, data: Prepared, fitted: Fitted, *, patients: int, refits: int) -> None:
+    """How far some test examples' predictions and contributions move over bootstrap refits."""
+    if data.examples.classes or refits < 2 or patients < 1:
+        raise UserError(
+            "extras=stability needs a number as its target, a patient, and 2 refits or more. "
+            "For classes, use `clinrisk explain` with refits=10."
+        )
+    predictor = fitted.predictor
+    recipe, rows = Recipe(predictor.model, predictor.imputer), learning_rows(data, data.folds[-1])
+    again = list(bootstrap_refits(recipe, *rows, (), refits))
+    chosen = sample(fitted.own()[-1].rows, patients, predictor.model.seed)
+    scores = np.array([refit.predict(data.inputs, chosen).y for refit in again])
+    run.write_csv(
+        "refit_scores.csv",
+        ["example_id", "refit_mean", "refit_sd"],
+        zip(chosen, scores.mean(axis=0), scores.std(axis=0, ddof=1), strict=True),
+    )
+    tables = {row: timeline(predictor, data.inputs[[row]], np.ones(1), again) for row in chosen}
+    run.write_frame("timelines.csv", pd.concat(tables, names=["example_id"]).reset_index(0))

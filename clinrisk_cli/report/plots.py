@@ -10,6 +10,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
 
 STYLE = {
@@ -24,15 +25,23 @@ Destination = Path | BinaryIO
 
 
 @contextmanager
+def panels(
+    path: Destination, title: str, caption: str, shape: tuple[int, int], size: tuple[float, float]
+) -> Iterator[list[Axes]]:
+    with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
+        figure = Figure(size, layout="constrained")
+        figure.suptitle(fill(title, int(size[0] * 11)), fontweight="bold")
+        figure.supxlabel(fill(caption, int(size[0] * 16)), fontsize=7, color="dimgray")
+        yield list(figure.subplots(*shape, squeeze=False).flat)
+        figure.savefig(path, dpi=120)
+
+
+@contextmanager
 def picture(
     path: Destination, title: str, caption: str, size: tuple[float, float] = (6, 4.5)
 ) -> Iterator[Axes]:
-    with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
-        figure = Figure(size, layout="constrained")
-        figure.suptitle(title, fontweight="bold")
-        figure.supxlabel(fill(caption, int(size[0] * 16)), fontsize=7, color="dimgray")
-        yield figure.subplots()
-        figure.savefig(path, dpi=120)
+    with panels(path, title, caption, (1, 1), size) as [ax]:
+        yield ax
 
 
 def importance(path: Path, mean: pd.Series, scale: str, caption: str) -> None:
@@ -66,8 +75,13 @@ def persistence(path: Path, table: pd.DataFrame, caption: str) -> None:
 def percentile_density(path: Path, earlier: np.ndarray, later: np.ndarray, caption: str) -> None:
     with picture(path, "Cost percentiles in the last two periods", caption, (5.5, 5)) as ax:
         *_, cells = ax.hist2d(100 * earlier, 100 * later, bins=25, range=[(0, 100)] * 2, norm="log")
-        ax.figure.colorbar(cells, label="Members")
+        log_scale(cells, "Members")
         ax.set(xlabel="Earlier period", ylabel="Later period")
+
+
+def log_scale(cells: QuadMesh, label: str) -> None:
+    """A colour bar with plain numbers, since `STYLE` would show the usual ones as their source."""
+    cells.figure.colorbar(cells, label=label, format="%g").minorticks_off()
 
 
 def drug_profiles(
@@ -83,11 +97,15 @@ def drug_profiles(
 
 def level_flows(path: Path, flows: pd.DataFrame, caption: str) -> None:
     with picture(path, "Moves between levels; wider lines have more patients", caption) as ax:
-        for year, start, end, patients in flows.itertuples(index=False):
-            color = "silver" if start == end else RAISES if end > start else LOWERS
-            width = 14 * np.sqrt(patients / flows["patients"].max())
-            ax.plot(
-                [year, year + 1], [start, end], color=color, lw=width, zorder=2 + (start != end)
-            )
-        ax.locator_params(integer=True)
-        ax.set(xlabel="Year", ylabel="Level")
+        moves(ax, flows)
+
+
+def moves(ax: Axes, flows: pd.DataFrame) -> None:
+    """The columns are the year, the level in it, the level in the next, and the patients."""
+    most = max(flows.iloc[:, -1].max(), 1)
+    for year, start, end, patients in flows.itertuples(index=False):
+        color = "silver" if start == end else RAISES if end > start else LOWERS
+        width = 14 * np.sqrt(patients / most)
+        ax.plot([year, year + 1], [start, end], color=color, lw=width, zorder=2 + (start != end))
+    ax.locator_params(integer=True)
+    ax.set(xlabel="Year", ylabel="Level")

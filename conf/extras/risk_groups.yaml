@@ -1,4 +1,8 @@
 # More outputs for chronic risk.
+defaults:
+  - summaries
+  - _self_
+
 drug_profiles:
   _target_: clinrisk_cli.report.extras.profiles
   year: ${oc.select:inputs.selection.year,12}

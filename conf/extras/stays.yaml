@@ -1,0 +1,8 @@
+# `summaries`, and the length of stay by class and sex.
+defaults:
+  - summaries
+  - _self_
+
+stay_lengths:
+  _target_: clinrisk_cli.report.summaries.stay_lengths
+  events: ${inputs.blocks.stays.events}
