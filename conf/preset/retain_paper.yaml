@@ -1,4 +1,5 @@
 # @package model
+units: 128
 optimizer: adadelta
 learning_rate: 1.0
 weight_decay: 0.0
