@@ -1,0 +1,14 @@
+# The papers' own settings and repeats.
+about: This is the full profile, with the paper's settings and repeats.
+trials: 100  # of each acute model
+targets: [pmpm, log_pmpm, pctl_pmpm]  # in the cost paper's Figures 6-8
+
+# Words to add to the training jobs: to `all`, to those of a `paper=` or of its set `jobs=`, or to
+# those that have a certain word. Later ones win.
+words:
+  all: report.page=false shap.examples=0
+  jobs=trials: &trial report.resamples=0
+  jobs=ablated: *trial
+  jobs=refitted: report.resamples=0 split.origins=1
+  jobs=explained: shap.examples=500
+  paper=hospital_choice: shap.examples=500
