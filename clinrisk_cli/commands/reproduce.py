@@ -18,7 +18,8 @@ from clinrisk_cli.reproduction.results import Results
 from clinrisk_cli.reproduction.writing import write_files, write_report
 
 OWN = "paper", "profile", *MACHINE  # settings that are not among a job's words
-MORE_JOBS = "profile.trials=", "profile.targets="  # change no job, so a run can go on with others
+# These add jobs and change none, so a run can go on in its folder with other values.
+MORE_JOBS = "profile.trials=", "profile.hidings=", "profile.targets="
 SOURCE = "dataset", "simulated", "data_start", "data_end", "claim_types"
 
 

@@ -32,7 +32,7 @@ def plan(
         own = declared.get("words", "").split()
         _refuse_clashes(given, {*over, *(word.partition("=")[0] for word in own)})
         if (trials := declared.get("trials", 1)) < 1:
-            raise UserError(f"profile.trials must be 1 or more, not {trials}.")
+            raise UserError(f"The jobs '{family}' need 1 trial or more, not {trials}.")
         if "trials" in declared:
             over["seed"] = range(seed, seed + trials)
         for values in product(*over.values()):

@@ -5,4 +5,4 @@ defaults:
 
 stay_lengths:
   _target_: clinrisk_cli.report.summaries.stay_lengths
-  events: ${inputs.blocks.stays.events}
+  events: {setting: [inpatient]}

@@ -21,6 +21,7 @@ jobs:
   # Only its extra is used, so its model is the cheapest.
   imputed:
     words: protocol=paper extras=imputers model=lr imputer=median sampler=none
+    trials: ${profile.hidings}
 
 views:
   tested: >
@@ -61,10 +62,11 @@ exhibits:
       FROM explained.stay_lengths ORDER BY ALL
   table_3:
     title: Error (NRMSE) in restoring hidden lab results
+    note: The mean over the random choices of results to hide.
     format: .4f
     query: >
-      SELECT imputer, format('{:.0f}% hidden', 100 * hidden_share) AS hidden, nrmse AS value, true AS safe
-      FROM imputed.imputers ORDER BY place(imputer, 'median mice softimpute knn autoencoder'), hidden
+      SELECT imputer, format('{:.0f}% hidden', 100 * hidden_share) AS hidden, avg(nrmse) AS value, true AS safe
+      FROM imputed.imputers GROUP BY ALL ORDER BY place(imputer, 'median mice softimpute knn autoencoder'), hidden
     published: |
       imputer, 20% hidden, 30% hidden
       mice, 0.8479, 0.8886
@@ -175,14 +177,12 @@ exhibits:
 
 claims:
   - claim: The autoencoder restores lab results best
-    test: >-
-      A rival's NRMSE less the autoencoder's. One run gives no interval, so 2% of the autoencoder's
-      error stands in for it.
+    test: A rival's NRMSE less the autoencoder's. Paired t intervals over the random choices of results to hide.
     query: >
       SELECT format('{}, {:.0f}% hidden', a.imputer, 100 * hidden_share) AS comparison,
-             unnest(around(a.nrmse - b.nrmse, 0.02 * b.nrmse)), true AS safe
-      FROM imputed.imputers a JOIN imputed.imputers b USING (hidden_share)
-      WHERE b.imputer = 'autoencoder' AND a.imputer IN ('mice', 'softimpute', 'knn') ORDER BY 1
+             unnest(paired(list(a.nrmse - b.nrmse), 0)), true AS safe
+      FROM imputed.imputers a JOIN imputed.imputers b USING (job, hidden_share)
+      WHERE b.imputer = 'autoencoder' AND a.imputer IN ('mice', 'softimpute', 'knn') GROUP BY 1 ORDER BY 1
   - claim: RNN-LR has a higher AUROC than its three rivals
     test: &corrected rnn_lr less each rival. Paired t intervals over the trials, with Nadeau and Bengio's correction.
     query: SELECT rival AS comparison, unnest(corrected), safe FROM leads WHERE metric = 'auroc' ORDER BY m

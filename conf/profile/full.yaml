@@ -1,6 +1,7 @@
 # The papers' own settings and repeats.
 about: This is the full profile, with the paper's settings and repeats.
 trials: 100  # of each acute model
+hidings: 3  # of lab results, in the acute paper's Table 3
 targets: [pmpm, log_pmpm, pctl_pmpm]  # in the cost paper's Figures 6-8
 
 # Words to add to the training jobs: to `all`, to those of a `paper=` or of its set `jobs=`, or to

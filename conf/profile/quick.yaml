@@ -2,7 +2,8 @@
 about: >-
   This is the quick profile, with fewer repeats, examples, epochs and trees than the paper's. Do not
   judge the paper by it: use profile=full.
-trials: 3
+trials: 2
+hidings: 1
 targets: [pctl_pmpm]
 
 # See full.yaml.
