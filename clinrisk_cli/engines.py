@@ -4,19 +4,23 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from queue import LifoQueue
 from types import ModuleType
 from typing import Any, Literal, NamedTuple
 
+from clinrisk_cli import __version__
 from clinrisk_cli.binding import bind
 from clinrisk_cli.errors import UserError
+from clinrisk_cli.progress import console
 from clinrisk_cli.settings import Count
 
 THREAD_VARIABLES = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class Engine(NamedTuple):
@@ -107,8 +111,26 @@ def dask_cluster(demand: Demand, *, address: str | None, workers: Count | None) 
         raise UserError(f"No Dask scheduler answers at {address}: {error}") from error
     with client:
         if address:
-            workers, threads = max(len(client.nthreads()), 1), 1
-        yield Engine(workers, threads, client.get_executor(pure=False).submit)
+            if not (offered := client.nthreads().values()):
+                console.print(f"Waiting for a worker to join {address}.")
+            workers, threads = max(len(offered), 1), min(demand.cores, *offered or [1])
+        submit = partial(client.get_executor(pure=False).submit, _on_worker, __version__)
+        try:
+            yield Engine(workers, threads, submit)
+        except distributed.KilledWorker as error:
+            raise UserError(
+                "One shard has killed worker after worker, perhaps for lack of memory. "
+                "Lower batch or memory_limit."
+            ) from error
+        except CancelledError as error:
+            raise UserError("The Dask scheduler went away, or cancelled the work.") from error
+
+
+def _on_worker(version: str, function: Callable, *arguments: Any) -> Any:
+    if version != __version__:
+        raise UserError(f"A Dask worker has clinrisk {__version__}. Install {version} there too.")
+    with _ONE_AT_A_TIME:  # seeds, logs and limits are the process's, and a worker may have threads
+        return function(*arguments)
 
 
 @contextmanager

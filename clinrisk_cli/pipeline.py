@@ -4,8 +4,8 @@ Models load only in the steps that need them, so that `prepare` starts quickly.
 """
 
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,6 +26,7 @@ from clinrisk_cli.features.assembly import Builder, Prepared, fold_of
 from clinrisk_cli.progress import working
 from clinrisk_cli.sharding import Shards
 from clinrisk_cli.store.cache import load_tables, open_cache
+from clinrisk_cli.store.cache_folders import remove_leftovers, scratch
 from clinrisk_cli.store.run_directory import Run
 from clinrisk_cli.store.simulated import simulated_files
 
@@ -132,14 +133,23 @@ def shards_of(cfg: DictConfig, engine: "Engine | None" = None) -> Shards:
     return Shards(cfg.batch, Path(cfg.cache), cfg.memory_limit, engine)
 
 
-def engine_of(cfg: DictConfig) -> AbstractContextManager["Engine | None"]:
+@contextmanager
+def engine_of(cfg: DictConfig) -> Iterator["Engine | None"]:
     """The cluster for shards, if there is one. On one machine the database uses every core."""
     if cfg.options.engine == "joblib":
-        return nullcontext()
+        yield None
+        return
     from clinrisk_cli.engines import open_engine
 
-    folder = open_cache(Path(cfg.cache))
-    return open_engine(cfg.engine, threads=cfg.threads, tasks=sys.maxsize, folder=folder)
+    cache = open_cache(Path(cfg.cache))
+    try:
+        with (
+            scratch(cache, "spill") as folder,  # an engine's files can hold patient rows
+            open_engine(cfg.engine, threads=cfg.threads, tasks=sys.maxsize, folder=folder) as one,
+        ):
+            yield one
+    finally:
+        remove_leftovers(cache)  # of killed workers
 
 
 def recipe_of(cfg: DictConfig, examples: Examples) -> "Recipe":

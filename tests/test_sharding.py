@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from random_plan import SPAN, random_plan
+from running import predictions, start
 from scipy import sparse
 
 from clinrisk_cli.features.inputs import Columns, Feature, Inputs
 from clinrisk_cli.features.spilling import Spill
 
 COST = "study=medicaid_pmpm", "threads=1"
+MODEL = "model=lr", "target=pctl_pmpm", "report.page=false", "shap.examples=0"
 
 
 @pytest.fixture(scope="module")
@@ -22,8 +24,7 @@ def plan(work):
 
 @pytest.fixture(scope="module")
 def trained(work, plan):
-    words = "model=lr", "target=pctl_pmpm", "report.page=false", "shap.examples=0"
-    return work.run("train", *COST, *plan, *words)
+    return work.run("train", *COST, *plan, *MODEL)
 
 
 def assert_same_inputs(one, other):
@@ -82,38 +83,75 @@ def test_only_the_first_of_a_long_list_get_reasons(work, trained, capsys):
     assert listed[reasons][7:].isna().all(axis=None) and whole["reason_1"][7:].notna().any()
 
 
-def test_a_cluster_gives_the_same_though_a_worker_is_killed(work, plan, trained, monkeypatch):
+@pytest.fixture(scope="module")
+def cluster(work):
+    """A client of a scheduler with two worker processes, and the settings that use it."""
     distributed = pytest.importorskip("distributed")
-    prepare = "prepare", *COST, *plan
-    whole, listed = work.run(*prepare), work.run("predict", f"run={trained}")
-    rows = len(pd.read_parquet(whole / "examples.parquet"))
     with (
         distributed.LocalCluster(
             n_workers=2,
-            threads_per_worker=1,
+            threads_per_worker=2,
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
             local_directory=str(work.fresh()),
-        ) as cluster,
-        cluster.get_client() as client,
+        ) as running,
+        distributed.Client(running, set_as_default=False) as client,
     ):
-        engine = "engine=dask", f"engine.address={cluster.scheduler_address}"
-        monkeypatch.setattr("clinrisk_cli.sharding.Shard.run", None)  # so none can run here
-        remote = work.run("predict", f"run={trained}", "batch=40", *engine)
-        pd.testing.assert_frame_equal(scores(remote), scores(listed))
-        assert (remote / "drift.csv").read_text() == (listed / "drift.csv").read_text()
+        yield client, ["engine=dask", f"engine.address={running.scheduler_address}"]
 
-        pids, killed = client.run(os.getpid), []
 
-        def kill_a_busy_worker(results, *_):
-            for result in results:
-                busy = [worker for worker, tasks in client.processing().items() if tasks]
-                if busy and not killed:
-                    killed.append(pids[busy[0]])
-                    os.kill(killed[0], signal.SIGKILL)
-                yield result
+def kill_a_worker_midway(client, monkeypatch):
+    """Once the first shard is back. Returns the list that will hold its process id."""
+    client.wait_for_workers(2)
+    pids, killed = client.run(os.getpid), []
 
-        monkeypatch.setattr("clinrisk_cli.sharding.track", kill_a_busy_worker)
-        assert_same_inputs(whole, work.run(*prepare, f"batch={rows // 8}", *engine))
-        assert killed
+    def watched(results, *_):
+        for result in results:
+            busy = [worker for worker, tasks in client.processing().items() if tasks]
+            if busy and not killed:
+                killed.append(pids[busy[0]])
+                os.kill(killed[0], signal.SIGKILL)
+            yield result
+
+    monkeypatch.setattr("clinrisk_cli.sharding.track", watched)
+    monkeypatch.setattr("clinrisk_cli.sharding.Shard.run", None)  # so none can run here
+    return killed
+
+
+def test_a_sweep_on_a_cluster_gives_the_run_of_one_machine(work, plan, trained, cluster):
+    sweep = work.run("train", "-m", *COST, *plan, *MODEL, *cluster[1])
+    pd.testing.assert_frame_equal(predictions(sweep / "000"), predictions(trained))
+
+
+def test_a_cluster_scores_the_same_though_a_worker_is_killed(work, trained, cluster, monkeypatch):
+    client, engine = cluster
+    whole = work.run("predict", f"run={trained}")
+    killed = kill_a_worker_midway(client, monkeypatch)
+    remote = work.run("predict", f"run={trained}", f"batch={len(scores(whole)) // 6}", *engine)
+    assert killed
+    pd.testing.assert_frame_equal(scores(remote), scores(whole))
+    assert (remote / "drift.csv").read_text() == (whole / "drift.csv").read_text()
+
+
+def test_a_cluster_prepares_the_same_though_a_worker_is_killed(work, plan, cluster, monkeypatch):
+    (client, engine), prepare = cluster, ("prepare", *COST, *plan)
+    whole = work.run(*prepare)
+    rows = len(pd.read_parquet(whole / "examples.parquet"))
+    killed = kill_a_worker_midway(client, monkeypatch)
+    assert_same_inputs(whole, work.run(*prepare, f"batch={rows // 6}", *engine))
+    assert killed
+
+
+def test_a_worker_of_another_version_is_refused(work, plan, cluster, monkeypatch, capsys):
+    monkeypatch.setattr("clinrisk_cli.engines.__version__", "99.0")
+    assert "Install 99.0 there too" in work.refuse(capsys, "prepare", *COST, *plan, *cluster[1])
+
+
+def test_a_cluster_is_started_by_default_and_leaves_only_the_tables(work, plan):
+    pytest.importorskip("distributed")
+    words, out, cache = ("prepare", *COST, *plan), work.fresh(), work.fresh()
+    process = start(*words, "engine=dask", "batch=500", f"out={out}", f"cache={cache}")
+    assert process.wait() == 0, process.stderr.read()
+    assert [path.name.split("_")[0] for path in cache.glob("[!.]*")] == ["tables"]
+    assert_same_inputs(work.run(*words), out)

@@ -2,7 +2,6 @@
 
 import io
 import shutil
-import threading
 from collections.abc import Iterator
 from concurrent.futures import as_completed
 from contextlib import contextmanager, redirect_stdout
@@ -19,8 +18,6 @@ from clinrisk_cli.engines import Engine, open_engine
 from clinrisk_cli.errors import UserError, explained
 from clinrisk_cli.progress import console, track
 from clinrisk_cli.store.run_directory import finished, read_manifest, scratch_run
-
-_ONE_AT_A_TIME = threading.Lock()  # seeds and logs are the process's, and a Dask worker has threads
 
 
 class Job(NamedTuple):
@@ -92,7 +89,7 @@ def read_ahead(config: DictConfig, threads: int | None) -> dict[str, str] | str:
 @contextmanager
 def as_worker() -> Iterator[None]:
     console.quiet = True
-    with _ONE_AT_A_TIME, redirect_stdout(io.StringIO()):
+    with redirect_stdout(io.StringIO()):
         yield
 
 

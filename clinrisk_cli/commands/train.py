@@ -21,5 +21,8 @@ def run(cfg: DictConfig, prepare: Callable = pipeline.prepare) -> None:
         with run.stage("extras"):
             for extra in extras:
                 extra(run, data, fitted)
-        write_results(run, data, fitted, pipeline.plain(cfg), [])
+        notes = []
+        if "max_examples" in run.manifest:
+            notes += [f"The model learned from a sample (max_examples={cfg.max_examples})."]
+        write_results(run, data, fitted, pipeline.plain(cfg), notes)
     show_results(run)

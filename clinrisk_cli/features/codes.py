@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from clinrisk_cli.cohort.examples import among
 from clinrisk_cli.data.codes import Kind
 from clinrisk_cli.features.history import Block, History
 from clinrisk_cli.features.inputs import Feature
@@ -25,9 +26,10 @@ def setting_counts(history: History) -> Block:
     """Counts of claim lines by care setting."""
     db = history.tables.db
     db.execute(
-        """CREATE OR REPLACE TEMP TABLE settings AS
-           SELECT setting, (row_number() OVER (ORDER BY setting) - 1)::INTEGER AS feature
-           FROM (SELECT DISTINCT setting FROM events WHERE setting IS NOT NULL)"""
+        f"""CREATE OR REPLACE TEMP TABLE settings AS
+            SELECT setting, (row_number() OVER (ORDER BY setting) - 1)::INTEGER AS feature
+            FROM (SELECT DISTINCT setting FROM events
+                  WHERE setting IS NOT NULL AND {among(history.examples.patient)})"""
     )
     features = [
         Feature(f"setting:{setting}", f"{setting.replace('_', ' ').capitalize()} claims")

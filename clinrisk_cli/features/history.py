@@ -9,7 +9,7 @@ from scipy import sparse
 
 from clinrisk_cli.cohort.design import Design, Period
 from clinrisk_cli.cohort.examples import Examples, among
-from clinrisk_cli.cohort.members import month_sql
+from clinrisk_cli.cohort.members import month_number, month_sql, month_start
 from clinrisk_cli.cohort.shards import IN_SHARD, shards
 from clinrisk_cli.cohort.visits import FLAGS
 from clinrisk_cli.data.tables import Tables
@@ -96,13 +96,16 @@ class History:
         periods that trail the index time. With `ever`, older rows stay, with a negative step.
         """
         period, steps = period or self.design.period, steps or self.steps
+        first = self.examples.index_time.min()
         if period.hours:
             clock, step = "epoch_us({0})", period.hours * HOUR
+            oldest = first - np.timedelta64(steps * period.hours, "h")
         else:
             # On this clock all months are equally long, so whole months come from one division.
             within = "epoch_us({0}) - epoch_us(date_trunc('month', {0}))"
             clock = f"({month_sql('{0}')}::BIGINT * {LONGEST_MONTH} + {within})"
             step = period.months * LONGEST_MONTH
+            oldest = month_start(month_number(first) - steps * period.months)
         # A step includes its start. Where the index time itself is known it includes its end
         # instead, and the oldest step has both.
         inclusive = self.tables.includes_index_time
@@ -115,11 +118,13 @@ class History:
             # A stay that has ended is known to the hospital, though its claims are not yet paid.
             in_stay = "time >= stay_start AND greatest(time, end_time) < index_time"
             visible = f"if({in_stay} AND setting = stay_setting, superseded_at IS NULL, {visible})"
+        # Rows older than any example's steps are dropped as they are read, before the join.
+        recent = "true" if ever else f"time >= '{oldest}'::TIMESTAMP"
         return f"""(
             SELECT example_id, index_time, ({steps - 1} - ({ago}))::INTEGER AS step, event.*
             FROM (
                 SELECT *, {clock.format("time")} AS moment FROM {events}
-                WHERE {among(self.examples.patient)}
+                WHERE {among(self.examples.patient)} AND {recent}
             ) event
             JOIN (SELECT *, {clock.format("index_time")} AS now FROM population) USING (patient)
             WHERE {visible} AND ({ever} OR moment >= now - {steps * step})

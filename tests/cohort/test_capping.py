@@ -35,6 +35,10 @@ def test_the_cap_thins_what_is_learned_from_and_says_so(work, capsys):
     shuffled = {name: table.sample(frac=1, random_state=0) for name, table in tables.items()}
     pd.testing.assert_frame_equal(prepared(work, shuffled, "max_examples=150")[1], kept)
 
+    light = "model=lr", "report.page=false", "shap.examples=0", "max_examples=150"
+    work.run("train", *STUDY[1:], *work.write(**tables), *light)
+    assert "learned from a sample (max_examples=150)" in capsys.readouterr().out
+
 
 def test_each_class_keeps_its_share_and_none_is_lost():
     y = np.repeat([0, 1, 2, 0, 1, 0], [7200, 799, 1, 1800, 200, 500])
