@@ -91,8 +91,9 @@ def _least_squares_path(
     whole, pull, squares = gram(x, share), (share * y) @ x, share @ y**2
     rest, offset = np.empty_like(whole), np.append(np.zeros(x.shape[1] - 1), null)
     fit, starts = np.zeros(x.shape[1]), np.zeros((len(folds), x.shape[1]))
+    cheap = min(CHEAP_INPUTS, len(y) // 20)  # descent crawls as the inputs near the rows in number
     while len(penalties):
-        fits, guesses, most = [], [], max(CHEAP_INPUTS, 2 * int(np.count_nonzero(fit)))
+        fits, guesses, most = [], [], max(cheap, 2 * int(np.count_nonzero(fit)))
         for penalty in penalties:
             fit = minimise_quadratic(whole, pull, squares, penalty, fit)
             error = squares - fit @ pull - penalty * np.abs(fit[:-1]).sum()  # holds at the optimum
