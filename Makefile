@@ -1,12 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test lint
+.PHONY: install run test lint wheel
 
 install: .venv/installed
 
 run: install
 	$(BIN)/clinrisk train study=medicaid_pmpm
+
+# The wheel, tried as a user would install it.
+wheel: install
+	rm -rf dist
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
+	PYTHON=$(PYTHON) .ci/try-install dist/*.whl
 
 # One thread a worker: the tests are many and small.
 test: install
