@@ -38,8 +38,14 @@ def check_endings(ledger: Ledger, table: Table, scans: list[Scan]) -> None:
     for scan in scans:
         delimiter, width = scan.layout.delimiter, len(scan.layout.header)
         for name, path in zip(scan.names, scan.paths, strict=True):
-            if not delimiter or not (lines := _unended_lines(path)):
+            if not delimiter:
                 continue
+            tail = _tail(path)
+            if len(tail) == MAX_LINE and b"\n" not in tail.rstrip(b"\n"):
+                scan.check_rows()
+            if tail.endswith(b"\n"):
+                continue
+            lines = ["", *tail.decode(errors="replace").split("\n")][-2:]
             above, last = (next(csv.reader([line], delimiter=delimiter)) for line in lines)
             if not last[0].strip(" \t\x1a") or re.match(FOOTER, last[0]):
                 continue
@@ -52,14 +58,10 @@ def check_endings(ledger: Ledger, table: Table, scans: list[Scan]) -> None:
                 ledger.add(table.name, f"{WARNING}no line break ends a file; is it cut short?", 1)
 
 
-def _unended_lines(path: Path) -> list[str]:
-    """The last two lines of a text file, if no line break ends it."""
+def _tail(path: Path) -> bytes:
     with path.open("rb") as stream:
-        size = stream.seek(-1, os.SEEK_END) + 1
-        if stream.read() == b"\n":
-            return []
-        stream.seek(max(0, size - MAX_LINE))
-        return ["", *stream.read().decode(errors="replace").split("\n")][-2:]
+        stream.seek(max(0, stream.seek(0, os.SEEK_END) - MAX_LINE))
+        return stream.read()
 
 
 def count_rows(

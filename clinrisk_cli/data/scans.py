@@ -3,10 +3,10 @@
 import csv
 import re
 from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from functools import cache
-from itertools import islice
+from functools import cache, partial
+from itertools import chain, islice
 from pathlib import Path
 
 import duckdb
@@ -19,6 +19,8 @@ from clinrisk_cli.data.sql import aliased, identifier, literal, one_row, paths
 from clinrisk_cli.errors import UserError
 
 MAX_LINE = 1_000_000  # characters
+BUFFER = 4 * MAX_LINE  # bytes that a thread scans at once; its rows wait in memory for their turn
+ENDLESS = f"over {MAX_LINE:,} characters, or an unclosed quote"
 MAX_COLUMNS = 10_000
 HEADER_SEARCH = 50  # rows
 MANY_FILES = 100
@@ -61,7 +63,24 @@ class Scan:
                 delim = {literal(layout.delimiter)}, quote = '"', escape = '"', new_line = '\\n',
                 columns = {{{", ".join(types)}}}, null_padding = true, nullstr = chr(1),
                 compression = 'none', hive_partitioning = false, max_line_size = {MAX_LINE},
-                parallel = {parallel})"""
+                buffer_size = {BUFFER}, parallel = {parallel})"""
+
+    def check_rows(self) -> None:
+        """Refuse a row that never ends. Past a buffer's end, DuckDB may drop it and all below."""
+        if self.layout.delimiter is None:
+            return
+        for name, path in zip(self.names, self.paths, strict=True):
+            with closing(_lines(name, path)) as lines:
+                # The added line is an empty row, unless an open quote swallows it.
+                reader = csv.reader(chain(lines, ["\n"]), delimiter=self.layout.delimiter)
+                start, end, cells = 0, 0, [""]
+                with suppress(csv.Error):  # a cell of over MAX_LINE characters
+                    for cells in reader:  # noqa: B007
+                        start, end = end, reader.line_num
+                    if not cells:
+                        continue
+                    end = start
+            raise UserError(f"{name}, line {end + 1} has {ENDLESS}. Correct that line.")
 
     def line_numbers(self, file: int, rows: set[int]) -> dict[int, int]:
         """The line on which each of a file's data rows, counted from 1, ends."""
@@ -139,9 +158,11 @@ def _bundle(scan: Scan, work: Path) -> Path | None:
 def _lines(name: str, path: Path) -> Generator[str, None, None]:
     csv.field_size_limit(MAX_LINE)
     with path.open(encoding="utf-8", newline="") as stream:
-        while line := stream.readline(MAX_LINE + 1):
+        for number, line in enumerate(iter(partial(stream.readline, MAX_LINE + 1), ""), 1):
             if len(line) > MAX_LINE:
-                raise UserError(f"{name} has a line of over {MAX_LINE:,} characters. Is it CSV?")
+                raise UserError(
+                    f"{name}, line {number} has over {MAX_LINE:,} characters. Is it CSV?"
+                )
             yield line
 
 

@@ -14,7 +14,7 @@ from clinrisk_cli.data.dataset import Dataset, Table
 from clinrisk_cli.data.faults import check_endings, count_rows, list_unreadable
 from clinrisk_cli.data.files import File, is_full_disk
 from clinrisk_cli.data.quality import Ledger
-from clinrisk_cli.data.scans import MAX_LINE, Scan, open_scans
+from clinrisk_cli.data.scans import ENDLESS, Scan, open_scans
 from clinrisk_cli.data.sql import identifier, paths, union, write_parquet
 from clinrisk_cli.errors import UserError
 
@@ -90,6 +90,8 @@ def _load(
             # A line break inside a quoted cell needs a serial scan.
             if not parallel or "parallel" not in str(error).split("Possible")[0]:
                 raise _scan_error(table, scans, error) from error
+            for scan in scans:
+                scan.check_rows()
     reading.db.execute(
         f"""CREATE OR REPLACE VIEW {raw} AS SELECT * RENAME (file_row_number AS _id)
         FROM read_parquet({paths([file])}, hive_partitioning = false, file_row_number = true)"""
@@ -107,7 +109,7 @@ def _scan_error(table: Table, scans: list[Scan], error: duckdb.Error) -> UserErr
     if line := re.search(r"CSV Error on Line: (\d+)", message):
         fault = "an unclosed quote, or far more cells than the header"
         if "Maximum line size" in message:
-            fault = f"over {MAX_LINE:,} characters, or an unclosed quote"
+            fault = ENDLESS
         return UserError(f"{name}, line {line[1]} has {fault}. Correct that line.")
     return UserError(
         f"Cannot read {name}: {message.splitlines()[0]} Check the file, and any `sql` or "

@@ -10,7 +10,7 @@ from datetime import date, datetime
 
 import pandas as pd
 import pytest
-from data.extracts import COVERAGE, PATIENTS, as_csv, column, money, quality, rows
+from data.extracts import COVERAGE, PATIENTS, as_csv, column, money, paid, quality, rows
 
 from clinrisk_cli.data import files, scans
 from clinrisk_cli.errors import UserError
@@ -206,6 +206,7 @@ REFUSALS = {
     "claims.csv.* unclosed quote": {"claims": LONGER + 'A,2012-04-01,1.00,,"office\n' * 3},
     "over 1,000,000 characters": {"claims": "x" * (scans.MAX_LINE + 1)},
     "line 305 has over 1,000,000": {"claims": LONGER + "x" * 10**6 * 3},
+    "line 305 has over": {"claims": LONGER + "x" * 2 * scans.BUFFER + "\n"},
     "over 10,000 columns": {"claims": as_csv([HEADER + list(range(scans.MAX_COLUMNS))])},
 }
 
@@ -231,3 +232,20 @@ def test_a_missing_file_is_named_with_the_nearest_one(read):
             {"patients": PATIENTS, "coverage": COVERAGE, "claim": CLEAN},
             tables={"claims": {"optional": False}},
         )
+
+
+@pytest.mark.parametrize("note", ["one two", "one\ntwo"])
+def test_a_file_of_several_buffers_loses_no_row(read_claims, note):
+    row = ["A", "2012-03-01", "1.00", note + "." * 997]
+    count = 2 * scans.BUFFER // 1000
+    claims = as_csv([["patient_id", "service_date", "paid", "note"], *[row] * count])
+    assert paid(read_claims(claims)) == count
+
+
+@pytest.mark.parametrize("below", [0.2, 5])
+def test_an_unclosed_quote_across_buffers_is_refused(read_claims, below):
+    row = f"A,2012-03-01,1.00,{'.' * 981}\n"
+    above = scans.BUFFER // len(row) - 100
+    claims = f'patient_id,service_date,paid,note\n{row * above}A,2012-03-01,1.00,"open\n'
+    with pytest.raises(UserError, match=f"line {above + 2} has .*unclosed quote"):
+        read_claims(claims + row * int(1000 * below))
