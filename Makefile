@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test lint wheel
+.PHONY: install run test lint wheel bench
 
 install: .venv/installed
 
@@ -22,6 +22,12 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# See docs/speed.md. A benchmark that fails does not keep the others from running.
+BENCH ?= startup reading lasso gbm retain tree_shap cost_study
+bench: install
+	@status=0; for name in $(BENCH); do $(BIN)/python benchmarks/$$name.py || status=1; done; \
+	exit $$status
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -99,7 +99,8 @@ def best(costs: Sequence[Cost]) -> Cost:
 
 def show(title: str, ours: Cost, rivals: Sequence[Rival]) -> None:
     """Print a Markdown table, and end with an error if a rival's result fails its check."""
-    print(f"### {title}\n")
+    limit = os.environ.get("OMP_NUM_THREADS")
+    print(f"### {title}{f' (held to OMP_NUM_THREADS={limit})' if limit else ''}\n")
     print("| | Seconds | CPU seconds | Peak MB | Time / ours | Memory / ours | Goal | Result |")
     print("|---|--:|--:|--:|--:|--:|---|---|")
     for name, cost, goal, check, agrees in [Rival("clinrisk", ours), *rivals]:
