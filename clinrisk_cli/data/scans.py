@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from pathlib import Path
 
 import duckdb
@@ -205,8 +205,11 @@ def _text_layout(
 
 
 def _delimiter(db: DuckDBPyConnection, head: list[str], work: Path) -> str:
+    # A sample that ends inside a quoted cell would seem to have one column.
+    quotes = accumulate(line.count('"') for line in head)
+    whole = max((n for n, count in enumerate(quotes, 1) if count % 2 == 0), default=0)
     with new_text_file(work) as sample:
-        sample.writelines(head)
+        sample.writelines(head[:whole] if whole > len(head) // 2 else head)
     query = f"""SELECT Delimiter FROM sniff_csv({paths([Path(sample.name)])}[1], all_varchar = true,
         quote = '"', escape = '"', comment = '', null_padding = true, ignore_errors = true)"""
     return one_row(db, query)[0]
