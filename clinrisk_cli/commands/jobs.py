@@ -17,6 +17,7 @@ from clinrisk_cli.commands.config import MACHINE, compose_config
 from clinrisk_cli.engines import Engine, open_engine
 from clinrisk_cli.errors import UserError, explained
 from clinrisk_cli.progress import console, track
+from clinrisk_cli.store.cache import known_hashes
 from clinrisk_cli.store.run_directory import finished, read_manifest, scratch_run
 
 
@@ -60,7 +61,7 @@ def run_on(engine: Engine, jobs: list[Job], folder: Path, cfg: DictConfig) -> di
     # A worker keeps the inputs that it prepared last, so jobs that share them go together.
     keys = [sharing.key(configs[job.name]) for job in waiting]
     futures = {
-        engine.submit(_execute, job.command, configs[job.name]): job.name
+        engine.submit(_execute, job.command, configs[job.name], known_hashes): job.name
         for _, job in sorted(zip(keys, waiting, strict=True), key=lambda pair: keys.index(pair[0]))
     }
     for future in track(as_completed(futures), "Running jobs", len(futures)):
@@ -113,11 +114,12 @@ def _is_done(config: DictConfig, inputs: dict[str, str]) -> bool:
     return done
 
 
-def _execute(command: str, config: DictConfig) -> str | None:
+def _execute(command: str, config: DictConfig, hashes: dict) -> str | None:
     """One job, in a worker. Returns why it failed, if it did."""
     if finished(Path(config.out)):  # an engine repeats a task whose answer it lost
         return None
     shutil.rmtree(config.out, ignore_errors=True)
+    known_hashes.update(hashes)
     try:
         with as_worker():
             shared = {"prepare": sharing.prepare} if command == "train" else {}

@@ -16,6 +16,9 @@ from clinrisk_cli.data.tables import Tables
 from clinrisk_cli.errors import UserError
 from clinrisk_cli.store.cache_folders import filled, keyed, remove_leftovers, scratch, sha256
 
+# Each input's hash, by its path and stamp. A sweep hands them to its jobs, which then read no file.
+known_hashes: dict[tuple[Path, object], str] = {}
+
 
 def load_tables(
     dataset: Dataset, *, cache: Path, memory_limit: str, threads: int | None
@@ -23,7 +26,7 @@ def load_tables(
     """The dataset's tables, read now unless cached, and the SHA-256 of each of its files."""
     cache, stamps = open_cache(cache), _stamps(dataset)
     with _unchanged(dataset, stamps):
-        hashes = _hashes(dataset)
+        hashes = _hashes(dataset, stamps)
 
     def read(out: Path) -> None:
         try:
@@ -117,11 +120,13 @@ def _stamps(dataset: Dataset) -> dict[str, object]:
     return stamps
 
 
-def _hashes(dataset: Dataset) -> dict[str, str]:
+def _hashes(dataset: Dataset, stamps: dict[str, object]) -> dict[str, str]:
     hashes = {}
     for name, path in reader.input_files(dataset).items():
-        with reading(name):
-            hashes[name] = sha256(path)
+        if (state := (path, stamps.get(name))) not in known_hashes:
+            with reading(name):
+                known_hashes[state] = sha256(path)
+        hashes[name] = known_hashes[state]
     return hashes
 
 
