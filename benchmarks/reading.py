@@ -86,23 +86,24 @@ def write_extract(meps: Path, folder: Path, lines: int, cache: Path) -> int:
     return written["claims"]
 
 
-def run_clinrisk(data: Path, repeats: int) -> tuple[Cost, Result]:
+def run_clinrisk(data: Path, repeats: int) -> tuple[Cost, Result, pd.Series]:
+    """Also returns the ids of the training members."""
     costs = []
     for _ in range(repeats):
         work = Path(tempfile.mkdtemp(dir=data.parent))
         places = f"dataset.path={data}", f"cache={work / 'cache'}", f"out={work / 'run'}"
         costs.append(measure(*CLINRISK, "prepare", *STUDY.split(), FIVE_QUARTERS, *places))
-    examples = pd.read_parquet(work / "run/examples.parquet", columns=["patient_id", "y"])
+    examples = pd.read_parquet(work / "run/examples.parquet", columns=["patient_id", "split", "y"])
     features = pd.read_csv(work / "run/features.csv").query("file == 'sequence.npz'")
     found = sparse.load_npz(work / "run/sequence.npz").tocoo()
     meaning = features["name"].str.extract(r"dx:(?P<code>\d+)\D+(?P<ago>\d+)").iloc[found.col]
     counts = meaning.assign(patient_id=examples["patient_id"].to_numpy()[found.row], n=found.data)
     counts = counts.dropna()  # past cost
     counts["quarter"] = 4 - counts["ago"].astype(int)
-    return best(costs), _result(counts, examples)
+    return best(costs), _result(counts, examples), examples.query("split == 'train'")["patient_id"]
 
 
-def run_peer(key: str, data: Path, repeats: int, ours: Result) -> Rival:
+def run_peer(key: str, data: Path, repeats: int, ours: Result, training: pd.Series) -> Rival:
     name, goal, environment = RIVALS[key]
     python = peer_python(environment) if environment else sys.executable
     if python is None:
@@ -113,7 +114,10 @@ def run_peer(key: str, data: Path, repeats: int, ours: Result) -> Rival:
         costs.append(measure(python, script, "prepare", data, out))
     measure(python, script, "export", data, out)
     text = {"patient_id": str, "code": str}
-    theirs = _result(*(pd.read_csv(out / f"{n}.csv", dtype=text) for n in ("counts", "labels")))
+    counts, labels = (pd.read_csv(out / f"{n}.csv", dtype=text) for n in ("counts", "labels"))
+    # A code that no training member has is no input.
+    learned = counts.loc[counts["patient_id"].isin(training), "code"].unique()
+    theirs = _result(counts[counts["code"].isin(learned)], labels)
     agrees = all(
         mine.index.equals(other.index) and np.allclose(mine, other, rtol=1e-6, atol=0.001)
         for mine, other in zip(ours, theirs, strict=True)
@@ -142,9 +146,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as work:
         data = Path(work, "extract")
         lines = write_extract(meps, data, options.lines, options.cache or Path(work, "cache"))
-        cost, result = run_clinrisk(data, options.repeats)
+        cost, result, training = run_clinrisk(data, options.repeats)
         chosen = [key for key in RIVALS if key not in options.without]
-        rivals = [run_peer(key, data, options.repeats, result) for key in chosen]
+        rivals = [run_peer(key, data, options.repeats, result, training) for key in chosen]
     show(f"Raw CSV to model inputs, {lines:,} claim lines", cost, rivals)
 
 
