@@ -13,6 +13,7 @@ import polars as pl
 
 WINDOWS = ["365d", "273d", "183d", "92d"]
 START, LAST_DAY, END = datetime(2013, 10, 1), datetime(2014, 9, 30), datetime(2014, 12, 31)
+NOON = LAST_DAY.replace(hour=12)
 SHARDS = os.cpu_count()
 
 
@@ -30,11 +31,15 @@ def write_meds(data: str, out: str) -> None:
     future = claims.filter(pl.col("time").is_between(LAST_DAY, END, closed="right"))
     cost = future.group_by("subject_id").agg(y=pl.col("paid").sum() / 3)
     labels = cohort.join(cost, on="subject_id", how="left").fill_null(0).sort("subject_id")
-    labels = labels.with_columns(prediction_time=LAST_DAY)
-    # A window ends at a subject's last event, so each needs one on the last day.
-    anchors = cohort.select("subject_id", time=LAST_DAY, code=pl.lit("ANCHOR"))
-    past = claims.filter(pl.col("time").is_between(START, LAST_DAY)).select(anchors.columns)
-    events = pl.concat([past.drop_nulls("code"), anchors]).sort("subject_id", "time")
+    labels = labels.with_columns(prediction_time=NOON)
+    past = claims.filter(pl.col("time").is_between(START, LAST_DAY), pl.col("code").is_not_null())
+    # MEDS-Tab 0.2.0 counts a code once a moment, and drops each moment's last event. So repeats
+    # get moments of their own, and a filler ends each. A window ends at a subject's last moment.
+    repeat = pl.int_range(pl.len()).over("subject_id", "time", "code")
+    past = past.select("subject_id", pl.col("time") + pl.duration(seconds=repeat), "code")
+    moments = pl.concat([past.drop("code").unique(), cohort.select("subject_id", time=NOON)])
+    events = pl.concat([past, moments.with_columns(code=pl.lit("FILLER"))])
+    events = events.sort("subject_id", "time", maintain_order=True)
     events = events.with_columns(numeric_value=pl.lit(None, pl.Float32))
     for name, rows in {"data": events, "labels": labels}.items():
         Path(out, name, "train").mkdir(parents=True)
@@ -72,7 +77,7 @@ def export(data: str, out: str) -> None:
             found = (longer - shorter).tocoo()
             columns = {"patient_id": members["patient_id"][found.row], "quarter": quarter}
             counts.append(pl.DataFrame(columns | {"code": codes[found.col], "n": found.data}))
-    pl.concat(counts).filter(pl.col("code") != "ANCHOR").write_csv(f"{out}/counts.csv")
+    pl.concat(counts).filter(pl.col("code") != "FILLER").write_csv(f"{out}/counts.csv")
     pl.concat(labels).select("patient_id", "y").write_csv(f"{out}/labels.csv")
 
 
