@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from clinrisk_cli import __version__
-from clinrisk_cli.errors import fault
+from clinrisk_cli.errors import UserError, fault
 from clinrisk_cli.interruption import interruptible
 
 COMMANDS = {
@@ -30,6 +30,7 @@ COMMANDS = {
     ),
     "cache": ("Show what the cache holds, or clear it.", "clear=true"),
 }
+ON_ENGINES = "prepare", "predict", "reproduce"
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -60,6 +61,8 @@ def _run(arguments: argparse.Namespace) -> None:
         command, cfg = compose_sweep(words, saved)
     else:
         cfg = compose_config(command, words, saved)
+        if cfg.options.engine != "joblib" and command not in ON_ENGINES:
+            raise UserError(f"engine= is for {', '.join(ON_ENGINES)} and train -m.")
     import_module(f"clinrisk_cli.commands.{command}").run(cfg)
 
 

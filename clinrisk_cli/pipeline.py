@@ -19,14 +19,16 @@ from clinrisk_cli.cohort.capping import capped, learning
 from clinrisk_cli.cohort.design import Cohort, Design, Period
 from clinrisk_cli.cohort.examples import Examples, Remaining
 from clinrisk_cli.cohort.holding import check_folds
-from clinrisk_cli.data.dataset import Dataset
+from clinrisk_cli.data.dataset import SIMULATED_MARKER, Dataset
+from clinrisk_cli.data.files import reading
 from clinrisk_cli.data.quality import SET_ASIDE, WARNING
 from clinrisk_cli.data.tables import Tables
+from clinrisk_cli.errors import UserError
 from clinrisk_cli.features.assembly import Builder, Prepared, fold_of
 from clinrisk_cli.progress import working
 from clinrisk_cli.sharding import Shards
 from clinrisk_cli.store.cache import load_tables, open_cache
-from clinrisk_cli.store.cache_folders import remove_leftovers, scratch
+from clinrisk_cli.store.cache_folders import remove_leftovers, scratch, sha256
 from clinrisk_cli.store.run_directory import Run
 from clinrisk_cli.store.simulated import simulated_files
 
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
 def prepare(cfg: DictConfig, run: Run, engine: "Engine | None" = None) -> Prepared:
     design, blocks, shards = design_of(cfg), blocks_of(cfg), shards_of(cfg, engine)
     label, split, select = bind(cfg.target), bind(cfg.split), bind(cfg.inputs.selection)
+    record_split_file(cfg, run)
     tables = read(cfg, run)
     examples = find_examples(label, tables, design, run)
     with run.stage("split"):
@@ -75,6 +78,10 @@ def read(cfg: DictConfig, run: Run) -> Tables:
     settings, cache = plain(cfg.dataset), open_cache(Path(cfg.cache))
     simulator, size, seed = (settings.pop(key, None) for key in ("simulator", "size", "seed"))
     unwritten = simulator and not settings["path"]
+    if simulator and not (unwritten or Path(settings["path"], SIMULATED_MARKER).is_file()):
+        raise UserError(
+            f"{settings['path']} holds no simulated files. Name its layout, as in dataset=tables."
+        )
     dataset = Dataset.from_config(settings | {"path": cache} if unwritten else settings)
     if unwritten:
         with run.stage("simulate"):
@@ -93,6 +100,12 @@ def read(cfg: DictConfig, run: Run) -> Tables:
         if check.startswith((WARNING, f"{SET_ASIDE}unreadable")):
             run.say(f"{table}: {check} ({rows:,} rows)")
     return tables
+
+
+def record_split_file(cfg: DictConfig, run: Run) -> None:
+    if path := OmegaConf.select(cfg, "split.path"):
+        with reading(path):
+            run.record(split_file={"split.path": sha256(Path(path))})
 
 
 def find_examples(

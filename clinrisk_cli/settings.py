@@ -71,11 +71,11 @@ def check(value: Any, name: str, hint: Any) -> None:
             # A list or a mapping goes to the member that is one, and all else to the first.
             own = [part for part in parts if (get_origin(part) or part) is type(value)]
             check(value, name, own[0] if own else parts[0])
-    elif origin is list:
+    elif origin is list and parts:
         _LIST(value, name)
         for item in value:
             check(item, f"An item of {name}", parts[0])
-    elif origin is dict:
+    elif origin is dict and parts:
         _MAPPING(value, name)
         for key, item in value.items():
             check(item, f"{name}.{key}", parts[1])

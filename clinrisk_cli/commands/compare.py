@@ -20,13 +20,18 @@ def run(cfg: DictConfig) -> None:
         if not given.expanduser().is_dir():
             raise UserError(f"{given} is not a folder. Give the folders of runs or of sweeps.")
         for manifest in sorted(given.expanduser().rglob("manifest.json")):
-            facts, name = read_manifest(manifest.parent), str(manifest.parent)
+            try:
+                facts = read_manifest(name := manifest.parent)
+            except UserError as error:
+                unfinished[str(name)] = str(error)
+                continue
             if facts.get("command") in TESTED and facts["status"] != "done":
-                unfinished[name] = "It did not finish."
+                unfinished[str(name)] = "It did not finish."
             elif facts.get("command") in TESTED:
-                folders[name] = manifest.parent.absolute()
+                folders[str(name)] = name.absolute()
     if not folders:
-        raise UserError("Give the folders of finished runs of `train` or `evaluate`, or of sweeps.")
+        wanted = "Give the folders of finished runs of `train` or `evaluate`, or of sweeps."
+        raise UserError(" ".join([*list(unfinished.values())[:1], wanted]))
     with start_run("compare", cfg) as run:
         table = write_leaderboard(run, folders, cfg.metric, unfinished)
     show_leaderboard(table, run)

@@ -1,5 +1,6 @@
 """From the words of a command line to one checked config."""
 
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -55,10 +56,23 @@ def compose_config(command: str, words: list[str], saved: Path | None = None) ->
 def _saved(command: str, file: Path) -> DictConfig:
     from clinrisk_cli.store.run_directory import read_manifest
 
-    wrote = read_manifest(file.parent).get("command", command)
+    wrote = (manifest := read_manifest(file.parent)).get("command", command)
     if wrote != command and not {wrote, command} <= set(STUDY_COMMANDS):
         raise UserError(f"{file.parent} was written by `{wrote}`, so `{command}` cannot repeat it.")
-    return read_yaml(file.with_suffix(".yaml"))
+    cfg = read_yaml(file.with_suffix(".yaml"))
+    for key, link in manifest.get("derived", {}).items():  # so that they follow a new setting
+        stored = OmegaConf.select(cfg, key)
+        OmegaConf.update(cfg, key, link, merge=False)
+        if OmegaConf.select(cfg, key) != stored:  # the file was edited
+            OmegaConf.update(cfg, key, stored, merge=False)
+    return cfg
+
+
+def derived(cfg: DictConfig) -> dict[str, str]:
+    """The settings that take their value from others."""
+    raw: Any = OmegaConf.to_container(cfg)
+    values = {key: reduce(dict.get, key.split("."), raw) for key in settings_in(raw)}
+    return {key: v for key, v in values.items() if str(v).startswith("${") and key != "cache"}
 
 
 def _default_dataset(cfg: DictConfig, given: dict[str, str]) -> None:

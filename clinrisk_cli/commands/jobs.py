@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from concurrent.futures import as_completed
 from contextlib import contextmanager, redirect_stdout
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -45,15 +46,17 @@ def workers_for(tasks: int, folder: Path, cfg: DictConfig) -> Iterator[Engine]:
 def run_on(engine: Engine, jobs: list[Job], folder: Path, cfg: DictConfig) -> dict[str, str]:
     configs = {job.name: config_of(job, folder, cfg, engine.threads) for job in jobs}
     failures: dict[str, str] = {}
-    waiting, read = [], {}
+    waiting, read, files = [], {}, {}
     for job in jobs:
         config = configs[job.name]
-        if (source := str(pipeline.plain(config.dataset))) not in read:
+        source = str([pipeline.plain(config.dataset), OmegaConf.select(config, "split.path")])
+        if source not in read:
             read[source] = read_ahead(config, cfg.threads)
-        if isinstance(inputs := read[source], str):
-            failures[job.name] = inputs
-        elif not _is_done(config, inputs):
+        if isinstance(found := read[source], str):
+            failures[job.name] = found
+        elif not _is_done(config, found):
             waiting.append(job)
+            files[job.name] = found
     if jobs and len(failures) == len(jobs):
         raise UserError(failures[jobs[0].name])
     if done := len(jobs) - len(waiting) - len(failures):
@@ -61,7 +64,7 @@ def run_on(engine: Engine, jobs: list[Job], folder: Path, cfg: DictConfig) -> di
     # A worker keeps the inputs that it prepared last, so jobs that share them go together.
     keys = [sharing.key(configs[job.name]) for job in waiting]
     futures = {
-        engine.submit(_execute, job.command, configs[job.name], known_hashes): job.name
+        engine.submit(_execute, job.command, configs[job.name], files[job.name]): job.name
         for _, job in sorted(zip(keys, waiting, strict=True), key=lambda pair: keys.index(pair[0]))
     }
     for future in track(as_completed(futures), "Running jobs", len(futures)):
@@ -77,14 +80,15 @@ def config_of(job: Job, folder: Path, cfg: DictConfig, threads: int) -> DictConf
     return compose_config(job.command, [*machine, *job.words, *own])
 
 
-def read_ahead(config: DictConfig, threads: int | None) -> dict[str, str] | str:
-    """Fill the cache, with every core. Returns the files' hashes, or why they cannot be read."""
+def read_ahead(config: DictConfig, threads: int | None) -> sharing.Files | str:
+    """Fill the cache, with every core. Returns the files, or why they cannot be read."""
     try:
         with scratch_run() as run:
+            pipeline.record_split_file(config, run)
             pipeline.read(DictConfig(OmegaConf.merge(config, {"threads": threads})), run)
     except (UserError, OSError) as error:
         return explained(error)
-    return run.manifest["inputs"]
+    return sharing.Files(sharing.hashes_of(run.manifest), dict(known_hashes))
 
 
 @contextmanager
@@ -95,7 +99,9 @@ def as_worker() -> Iterator[None]:
 
 
 def meaning(config: DictConfig) -> dict[str, Any]:
-    return {k: v for k, v in pipeline.plain(config).items() if k not in (*MACHINE, "options")}
+    settings = pipeline.plain(config)
+    settings.get("model", {}).pop("device", None)
+    return {key: value for key, value in settings.items() if key not in (*MACHINE, "options")}
 
 
 def refuse_changes(folder: Path, before: dict[str, Any], now: dict[str, Any]) -> None:
@@ -106,23 +112,22 @@ def refuse_changes(folder: Path, before: dict[str, Any], now: dict[str, Any]) ->
         )
 
 
-def _is_done(config: DictConfig, inputs: dict[str, str]) -> bool:
+def _is_done(config: DictConfig, files: sharing.Files) -> bool:
     if done := finished(folder := Path(config.out)):
         before = meaning(DictConfig(OmegaConf.load(folder / "config.yaml")))
-        before["data"] = read_manifest(folder)["inputs"]
-        refuse_changes(folder, before, meaning(config) | {"data": inputs})
+        before["data"] = sharing.hashes_of(read_manifest(folder))
+        refuse_changes(folder, before, meaning(config) | {"data": files.hashes})
     return done
 
 
-def _execute(command: str, config: DictConfig, hashes: dict) -> str | None:
+def _execute(command: str, config: DictConfig, files: sharing.Files) -> str | None:
     """One job, in a worker. Returns why it failed, if it did."""
     if finished(Path(config.out)):  # an engine repeats a task whose answer it lost
         return None
     shutil.rmtree(config.out, ignore_errors=True)
-    known_hashes.update(hashes)
     try:
         with as_worker():
-            shared = {"prepare": sharing.prepare} if command == "train" else {}
+            shared = {"prepare": partial(sharing.prepare, files)} if command == "train" else {}
             import_module(f"clinrisk_cli.commands.{command}").run(config, **shared)
     except Exception as error:
         return explained(error)

@@ -11,6 +11,7 @@ from sqlalchemy import URL
 from clinrisk_cli.commands import jobs, trial
 from clinrisk_cli.commands.search_space import Space, space_of
 from clinrisk_cli.commands.setup import start_run
+from clinrisk_cli.commands.sharing import Files
 from clinrisk_cli.engines import Engine
 from clinrisk_cli.errors import UserError, explained
 from clinrisk_cli.evaluation.paired import SIGN, check_metric
@@ -31,19 +32,25 @@ def run(cfg: DictConfig) -> None:
         start_run("search", cfg, resumes=True) as run,
         jobs.workers_for(cfg.search.trials, run.folder, cfg) as engine,
     ):
-        study = _open_study(cfg, run, space)
+        winner = jobs.Job(BEST, "train", space.words(space.corner))
+        config = jobs.config_of(winner, run.folder, cfg, 1)
+        if isinstance(files := jobs.read_ahead(config, cfg.threads), str):
+            raise UserError(files)
+        study = _open_study(cfg, run, space, config, files)
         with run.stage("trials"):
             while (left := cfg.search.trials - len(_ended(study))) > 0:
-                _try(min(left, engine.workers), study, space, engine, cfg, run)
+                _try(min(left, engine.workers), study, space, engine, cfg, run, files)
         _write_trials(study, space, run)
-        winner = jobs.Job(BEST, "train", space.words(study.best_params))
+        winner = winner._replace(words=space.words(study.best_params))
         if failed := jobs.run_on(engine, [winner], run.folder, cfg):
             raise UserError(f"The best settings failed to train: {failed[BEST]}")
     show_results(Run(run.folder / BEST, read_manifest(run.folder / BEST)))
     print(f"To train it again: clinrisk train --config-path {run.folder / BEST}")
 
 
-def _open_study(cfg: DictConfig, run: Run, space: Space) -> optuna.Study:
+def _open_study(
+    cfg: DictConfig, run: Run, space: Space, config: DictConfig, files: Files
+) -> optuna.Study:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     # Losses compare only while the rows, their weights and the kind of model stay the same.
     prunes = cfg.search.pruning and all(key.startswith("model.") for key in space.ranges)
@@ -56,10 +63,7 @@ def _open_study(cfg: DictConfig, run: Run, space: Space) -> optuna.Study:
         pruner=pruners.MedianPruner(n_warmup_steps=WARM_UP) if prunes else pruners.NopPruner(),
         load_if_exists=True,
     )
-    config = jobs.config_of(jobs.Job(BEST, "train", space.words(space.corner)), run.folder, cfg, 1)
-    if isinstance(inputs := jobs.read_ahead(config, cfg.threads), str):
-        raise UserError(inputs)
-    given = jobs.meaning(config) | {"data": inputs, "ranges": str(space.ranges)}
+    given = jobs.meaning(config) | {"data": files.hashes, "ranges": str(space.ranges)}
     jobs.refuse_changes(run.folder, study.user_attrs.get("given", given), given)
     study.set_user_attr("given", given)
     study.set_user_attr("seed", config.seed)
@@ -75,7 +79,13 @@ def _ended(study: optuna.Study) -> list[FrozenTrial]:
 
 
 def _try(
-    count: int, study: optuna.Study, space: Space, engine: Engine, cfg: DictConfig, run: Run
+    count: int,
+    study: optuna.Study,
+    space: Space,
+    engine: Engine,
+    cfg: DictConfig,
+    run: Run,
+    files: Files,
 ) -> None:
     """A round of trials. They are told in order, so that the same search takes the same course."""
     study.sampler = optuna.samplers.TPESampler(seed=study.user_attrs["seed"] + len(study.trials))
@@ -84,13 +94,14 @@ def _try(
         asked = study.ask(space.ranges)
         job = jobs.Job("trial", "train", space.words(asked.params))
         config = jobs.config_of(job, run.folder, cfg, engine.threads)
-        started.append((asked, engine.submit(trial.score, config, asked, cfg.metric)))
+        started.append((asked, engine.submit(trial.score, config, files, asked, cfg.metric)))
     for _, future in started:
         future.exception()  # waits
     for asked, future in started:
         _tell(study, asked, future)
     ended = _ended(study)
-    hopeless = all(one.state == TrialState.FAIL for one in ended)
+    if not (hopeless := all(one.state == TrialState.FAIL for one in ended)):
+        run.record(worth_keeping=True)
     if hopeless and len(ended) >= min(PATIENCE, cfg.search.trials):
         raise UserError(f"Every trial {ended[0].user_attrs['outcome']}")
 

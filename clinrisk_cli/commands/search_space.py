@@ -42,18 +42,29 @@ def space_of(cfg: DictConfig) -> Space:
         raise UserError("There is nothing to search. Give search=MODEL, or a range such as a,b,c.")
     first = {key: values[0] for key, values in choices.items()}
     space = Space(fixed, {key: CategoricalDistribution(v) for key, v in choices.items()}, first)
-    base = compose_config("train", space.words(first))
     for key, span in spans.items():
-        kind: Any = (
-            IntDistribution if type(OmegaConf.select(base, key)) is int else FloatDistribution
-        )
+        low, high = span.start or 0, span.end or 0
+        whole = low % 1 == high % 1 == 0 and not _takes_fractions(space, key, low)
+        kind: Any = IntDistribution if whole else FloatDistribution
         try:
-            space.ranges[key] = between = kind(span.start, span.end, log="log" in span.tags)
+            space.ranges[key] = between = kind(low, high, log="log" in span.tags)
         except ValueError as error:
             raise UserError(f"Cannot search that range of {key}: {error}") from error
         first[key] = between.low
     compose_config("train", space.words(first))
     return space
+
+
+def _takes_fractions(space: Space, key: str, low: float) -> bool:
+    """Whether a setting is other than a whole number, by its default or else by its check."""
+    default = OmegaConf.select(compose_config("train", space.words(space.corner)), key)
+    if default is not None:
+        return type(default) is not int
+    try:
+        compose_config("train", space.words(space.corner | {key: low + 0.5}))
+    except UserError:
+        return False
+    return True
 
 
 def _flat(node: Any, key: str = "") -> Iterator[tuple[str, Any]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from omegaconf import DictConfig, OmegaConf
 
-from clinrisk_cli.commands.config import MACHINE, top_key
+from clinrisk_cli.commands.config import MACHINE, derived, literal, top_key
 from clinrisk_cli.store.run_directory import Run, new_run
 
 
@@ -22,6 +22,6 @@ def start_run(command: str, cfg: DictConfig, resumes: bool = False) -> Iterator[
     with new_run(command, cfg.out and Path(cfg.out), parent, jobs) as run:
         # Without `out`, so that running this file again does not aim at a folder that is full.
         resolved = OmegaConf.to_yaml(OmegaConf.merge(cfg, {"out": None}), resolve=True)
-        (run / "config.yaml").write_text(resolved.replace("${", r"\${"), encoding="utf-8")
-        run.record(options=dict(cfg.options), seed=cfg.get("seed"))
+        (run / "config.yaml").write_text(literal(resolved), encoding="utf-8")
+        run.record(options=dict(cfg.options), seed=cfg.get("seed"), derived=derived(cfg))
         yield run

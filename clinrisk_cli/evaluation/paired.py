@@ -53,8 +53,24 @@ def measure(
 
 
 def tested_rows(run: Path) -> pd.DataFrame:
-    """A run's test predictions, under a key that means the same example in any run."""
-    rows = pd.read_parquet(run / "predictions.parquet", filters=[("split", "==", "test")])
+    return _rows(run, "test")
+
+
+def choosing_rows(run: Path) -> pd.DataFrame:
+    """The validation rows, less those that another fold tests: choosing by those spoils a test."""
+    rows = _rows(run, "validation")
+    return rows[~rows["example_id"].isin(tested_rows(run)["example_id"])]
+
+
+def score(rows: pd.DataFrame, metric: str) -> float:
+    """The mean over the folds in which the metric is defined."""
+    folds = [_measure(metric, own, Draws.once(len(own)))[0] for _, own in rows.groupby("fold")]
+    return pd.Series(folds, dtype=float).mean()
+
+
+def _rows(run: Path, split: str) -> pd.DataFrame:
+    """A run's predictions, under a key that means the same example in any run."""
+    rows = pd.read_parquet(run / "predictions.parquet", filters=[("split", "==", split)])
     # A patient can have several examples at one time, and several folds can test one example.
     rows["nth"] = rows.groupby(["fold", "patient_id", "index_time"]).cumcount()
     rows["repeat"] = rows.groupby("example_id").cumcount()

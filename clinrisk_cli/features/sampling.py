@@ -31,7 +31,7 @@ class _Parents(NamedTuple):
 
 
 def resample(
-    sampler: BaseSampler | None,
+    sampler: BaseSampler,
     inputs: Inputs,
     y: np.ndarray,
     weight: np.ndarray,
@@ -42,8 +42,6 @@ def resample(
 
     A synthetic row has the weight and the patient of the nearer of its two parents.
     """
-    if sampler is None:
-        return inputs, y, weight, patient
     if type_of_target(y) not in ("binary", "multiclass") or len(np.unique(y)) < 2:
         raise UserError("A sampler needs a target with two or more classes. Use sampler=none.")
 

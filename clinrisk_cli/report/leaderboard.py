@@ -15,24 +15,17 @@ from clinrisk_cli.store.run_directory import Run, read_manifest
 
 COLUMNS = [
     *("test_set", "rank", "run", "status", "model", "target", "data", "metric", "validation"),
-    *("test", "ci_low", "ci_high", "n", "baseline"),
-    *(
-        "against",
-        "shared_rows",
-        "difference",
-        "difference_low",
-        "difference_high",
-        "note",
-        "folder",
-    ),
+    *("test", "ci_low", "ci_high", "n", "baseline", "against", "shared_rows"),
+    *("difference", "difference_low", "difference_high", "note", "folder"),
 ]
+UNRANKED = "Not ranked: these runs do not have the same validation rows, apart from tested ones."
 Row = dict[str, Any]
 
 
 def write_leaderboard(
     run: Run, folders: dict[str, Path], metric: str | None, failures: dict[str, str]
 ) -> pd.DataFrame:
-    """Runs that have the same test rows are ranked, on validation: choosing spoils a test."""
+    """Runs with the same test and validation rows are ranked, on the validation rows."""
     sets: dict[tuple[int, ...], list[Row]] = defaultdict(list)
     for name, folder in folders.items():
         if name not in failures:
@@ -41,14 +34,15 @@ def write_leaderboard(
             sets[paired.fingerprint(tested)].append(_row(name, folder, own))
     leaders: list[Row] = []
     for number, rows in enumerate(sets.values(), 1):
-        by = "validation" if all(np.isfinite(row["validation"]) for row in rows) else "test"
-        rows.sort(key=lambda row: np.nan_to_num(-paired.SIGN[row["metric"]] * row[by], nan=np.inf))
-        for rank, row in enumerate(rows, 1):
-            row |= {"test_set": number, "rank": rank} | _paired(
-                row, rows[:1] if rank > 1 else leaders
-            )
+        chosen_on = {row["chosen_on"] for row in rows}
+        if ranked := len(chosen_on) == 1 and np.isfinite([r["validation"] for r in rows]).any():
+            sign = paired.SIGN[rows[0]["metric"]]
+            rows.sort(key=lambda row: np.nan_to_num(-sign * row["validation"], nan=np.inf))
+        for place, row in enumerate(rows, 1):
+            row |= {"test_set": number, "rank": place if ranked else None}
+            row |= _paired(row, rows[:1] if place > 1 else leaders)
         notes = [_relation(rows[0])] if leaders else []
-        notes += ["Ranked on test rows, as a run has no others."] * (by == "test" and len(rows) > 1)
+        notes += [UNRANKED] * (not ranked and len(rows) > 1)
         rows[0]["note"] = " ".join(notes) or None
         leaders.append(rows[0])
     failed = [{"run": name, "status": "failed", "note": why} for name, why in failures.items()]
@@ -70,9 +64,9 @@ def show_leaderboard(table: pd.DataFrame, run: Run) -> None:
                     row.validation,
                     _with_interval(row.test, row.ci_low, row.ci_high),
                     row.baseline,
-                    _with_interval(*row.filter(like="difference")) if row["rank"] > 1 else "",
+                    _with_interval(*row.filter(like="difference")) if at != first.name else "",
                 )
-                for _, row in rows.iterrows()
+                for at, row in rows.iterrows()
             ],
             *rows["note"].dropna(),
             f"Data: {'; '.join(rows['data'].unique())}.\n",
@@ -89,6 +83,7 @@ def _row(name: str, folder: Path, metric: str) -> Row:
     table = table[(table["group"] == ALL) & (table["metric"] == metric)]
     # The mean of several folds comes last.
     last = table.drop_duplicates(["model", "split"], keep="last").set_index(["model", "split"])
+    choosing = paired.choosing_rows(folder)
     test, values = last.loc[model, "test"], last["value"]
     return {
         "run": name,
@@ -97,7 +92,8 @@ def _row(name: str, folder: Path, metric: str) -> Row:
         "target": target,
         "data": Run(folder, read_manifest(folder)).source,
         "metric": metric,
-        "validation": values.get((model, "validation"), np.nan),
+        "validation": paired.score(choosing, metric),
+        "chosen_on": paired.fingerprint(choosing),
         "test": test["value"],
         **test[["ci_low", "ci_high", "n"]],
         "baseline": values.get((BASELINE, "test"), np.nan),

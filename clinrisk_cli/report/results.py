@@ -46,7 +46,7 @@ def write_results(
     with run.stage("evaluate"), working("Evaluating"):
         cohort, period = Cohort(**config["cohort"]), Period(**config["period"])
         history = History(data.tables, examples, Design(cohort, period, config["history"]))
-        groupings = subgroups(history, config["conditions"] or {})
+        groupings = subgroups(history, config["conditions"])
         sampling = {"resamples": settings.resamples, "seed": seed}
         metrics = metric_table(fitted, examples, groupings, target=options["target"], **sampling)
         run.write_frame("metrics.csv", metrics)

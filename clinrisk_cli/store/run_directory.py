@@ -11,6 +11,7 @@ import secrets
 import shutil
 import sys
 import time
+import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -108,11 +109,15 @@ def new_run(command: str, out: Path | None, parent: Path, jobs: str | None = Non
             yield run
             run.record(status="done")
         except BaseException as error:
-            worth_keeping = resumed or any(map(finished, folder.glob("**/*/")))
-            if isinstance(error, UserError) and not worth_keeping:
+            holds_work = run.manifest.get("worth_keeping") or any(
+                map(finished, folder.glob("**/*/"))
+            )
+            if isinstance(error, UserError) and not (resumed or holds_work):
                 _empty(folder) if existed else shutil.rmtree(folder)
                 raise
-            log.info("Stopped by %s", type(error).__name__)  # its text could quote a patient's row
+            # Without the error's own text, which could quote a patient's row.
+            place = "".join(traceback.format_tb(error.__traceback__))
+            log.info("Stopped by %s, at:\n%s", type(error).__name__, place)
             with suppress(OSError):  # on a full disk it stays `running`, which is not `done` either
                 run.record(**before if before.get("status") == "done" else {"status": "failed"})
             raise

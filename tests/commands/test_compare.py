@@ -51,6 +51,21 @@ def test_runs_are_paired_on_the_rows_that_they_share(work, train):
     assert "Not comparable" in board["note"][str(other_labels)]
 
 
+def test_runs_validated_on_different_rows_get_no_rank(work, train):
+    board = compare(work, train(), train("seed=1"))
+    assert list(board["test_set"]) == [1, 1] and board["rank"].isna().all()
+    assert "Not ranked" in board["note"].iloc[0]
+
+
+def test_no_row_that_a_fold_tests_counts_towards_the_rank(work, train):
+    rows = predictions(run := train("split=rolling"))
+    validation = rows.query("split == 'validation'")
+    untested = validation[~validation["example_id"].isin(rows_tested(run)["example_id"])]
+    assert 0 < len(untested) < len(validation)
+    expected = untested.groupby("fold").apply(r2).mean()
+    assert compare(work, run)["validation"].item() == pytest.approx(expected)
+
+
 def test_classes_and_folds(work, train):
     runs = [train("target=high_cost", "split=rolling", f"features={f}") for f in ("paper", "rich")]
     board = compare(work, *runs)

@@ -71,3 +71,16 @@ def test_prepare_loads_no_model_library():
     code = """import sys, clinrisk_cli.commands.prepare
 print(*{"torch", "lightgbm", "sklearn", "pandas", "matplotlib"} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_derived_settings_follow_a_change_to_a_saved_config(work):
+    run = work.run("prepare", "study=medicaid_pmpm", *work.write(**random_plan(3)), *SPAN)
+    cfg = compose_config("train", ["target.scale=percentile"], run / "config")
+    assert cfg.inputs.blocks.past_cost.scale == "percentile"
+
+
+@pytest.mark.parametrize(
+    ("word", "message"), [("dataset.path=.", "dataset=tables"), ("engine=submitit", "train -m")]
+)
+def test_a_setting_that_would_mislead_is_refused(work, capsys, word, message):
+    assert message in work.refuse(capsys, "train", "study=medicaid_pmpm", word)

@@ -36,6 +36,15 @@ def test_the_command_line_changes_the_space():
     assert list(space("model.l2=interval(1,2)").ranges) == ["model.l2"]
 
 
+def test_a_range_is_of_whole_numbers_only_where_it_must_be(tmp_path):
+    (own := tmp_path / "ridge.yaml").write_text("_target_: sklearn.linear_model.Ridge\nalpha: 1\n")
+    words = f"model={own}", "model.alpha=interval(0.01,0.9)", "split.train_periods=interval(1,4)"
+    assert list(space(*words).ranges.values()) == [
+        optuna.distributions.FloatDistribution(0.01, 0.9),
+        optuna.distributions.IntDistribution(1, 4),
+    ]
+
+
 def test_a_search_prunes_ranks_on_validation_and_trains_the_winner(work):
     plan = work.write(**random_plan(3))
     ranges = ["model.l2=tag(log,interval(1,10000))", "model.depths=[1],[4]"]
@@ -62,5 +71,12 @@ def test_a_search_prunes_ranks_on_validation_and_trains_the_winner(work):
 
 def test_trials_on_other_validation_rows_are_not_compared(work, capsys):
     words = [*LIGHT, *work.write(**random_plan(3)), "model=lr", "search=ranges"]
-    message = work.refuse(capsys, "train", *words, "target=pmpm,log_pmpm")
-    assert "cannot be compared" in message
+    out = work.fresh()
+    assert main(["train", *words, "target=pmpm,log_pmpm", f"out={out}", f"cache={work.cache}"]) == 2
+    assert "cannot be compared" in capsys.readouterr().err
+    assert (out / "search.db").exists()  # the trials that ended are not thrown away
+
+
+def test_a_search_never_chooses_by_a_row_that_some_fold_tests(work, capsys):
+    words = [*LIGHT, *work.write(**random_plan(3)), "search=lr", "search.trials=1", "split=group"]
+    assert "no fold tests" in work.refuse(capsys, "train", *words)

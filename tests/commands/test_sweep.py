@@ -8,11 +8,14 @@ import pytest
 from random_plan import SPAN, random_plan
 from running import manifest, metric, predictions, start, wait_until
 
+from clinrisk_cli.commands import sharing
+from clinrisk_cli.commands.config import compose_config
 from clinrisk_cli.commands.grid import combinations
+from clinrisk_cli.commands.jobs import read_ahead
 from clinrisk_cli.engines import open_engine
 from clinrisk_cli.errors import UserError
 from clinrisk_cli.main import main
-from clinrisk_cli.store.run_directory import finished
+from clinrisk_cli.store.run_directory import finished, scratch_run
 
 LIGHT = ["study=medicaid_pmpm", *SPAN, "report.page=false", "shap.examples=0"]
 
@@ -102,6 +105,23 @@ def test_a_killed_sweep_resumes_without_redoing_jobs_or_mixing_data(work, monkey
     assert list(here.glob("runs/medicaid_pmpm/*")) == [folder]
     assert {job: manifest(job) for job in done} == done
     assert list(pd.read_csv(folder / "comparison.csv")["status"]) == ["done"] * 6
+
+
+def test_a_worker_mixes_no_old_files_with_new(work):
+    plan = work.write(**random_plan(3))
+    cfg = compose_config("train", [*LIGHT, *plan, f"cache={work.cache}"])
+
+    def examples(files):
+        with scratch_run() as run:
+            return len(sharing.prepare(files, cfg, run).examples)
+
+    old = read_ahead(cfg, 1)
+    before = examples(old)
+    coverage = Path(plan[1].partition("=")[2], "coverage.csv")
+    pd.read_csv(coverage, dtype=str)[:60].to_csv(coverage, index=False)
+    assert examples(read_ahead(cfg, 1)) < before
+    with pytest.raises(UserError, match="have changed"):
+        examples(old)
 
 
 @pytest.mark.parametrize("engine", [["engine=dask"], ["engine=submitit", "engine.cluster=local"]])

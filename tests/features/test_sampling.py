@@ -61,11 +61,6 @@ def test_every_option_is_tested():
     assert {path.stem for path in CONF.glob("*.yaml")} == {"none", *NAMES}
 
 
-def test_no_sampler_changes_nothing():
-    inputs, y = rows()
-    assert run(None, inputs, y)[0] is inputs
-
-
 @pytest.mark.parametrize(("name", "each"), [("undersample", 12), ("oversample", 200)])
 def test_random_samplers_pick_whole_rows(name, each):
     inputs, y = rows()
