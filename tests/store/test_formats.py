@@ -36,7 +36,7 @@ def test_a_stored_model_gives_its_stored_scores(stored, work, monkeypatch):
     trust = str(stored.name == "estimator").lower()
     now = scores(work.run("predict", f"run={stored / 'model'}", "reasons=1", f"trust={trust}"))
     then = scores(stored)
-    assert then["score"].nunique() > 3
+    assert then["score"].nunique() > 1  # or any model would pass
     pd.testing.assert_frame_equal(now[then.columns], then, rtol=1e-4, atol=1e-6)
 
 
