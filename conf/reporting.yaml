@@ -13,7 +13,7 @@ report:
     hospital_level: the level of the provider that a patient chooses for a visit
     label: the outcome that this study defines
 
-# Chronic cohorts, by diagnosis group. Results count a diagnosis known before the index time;
+# Chronic cohorts, by code or group, as in an outcome rule. Results count a diagnosis known before the index time;
 # `describe` counts one at any time.
 conditions:
   diabetes: ["ccs:49", "ccs:50", "ccsr:END002", "ccsr:END003", "ccsr:END004", "ccsr:END005", "ccsr:END006"]

@@ -26,7 +26,7 @@ def run(cfg: DictConfig) -> None:
             chosen = panels[period.months]
             members = persistence.member_periods(tables, chosen)
             members.to_parquet(run / "member_periods.parquet", index=False)
-            cohorts = persistence.condition_cohorts(tables, dict(cfg.conditions))
+            cohorts = persistence.condition_cohorts(tables, pipeline.plain(cfg.conditions))
             pairs = persistence.period_pairs(list(panels.values()), cohorts)
             run.write_frame("period_pairs.csv", pairs)
             run.write_frame("persistence.csv", table := persistence.persistence(pairs))

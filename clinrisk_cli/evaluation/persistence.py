@@ -9,6 +9,7 @@ import pandas as pd
 from clinrisk_cli.cohort import members as member
 from clinrisk_cli.cohort.design import Cohort, Period
 from clinrisk_cli.cohort.examples import ages, patient_column
+from clinrisk_cli.cohort.matching import with_codes
 from clinrisk_cli.cohort.scales import TOP, percentiles
 from clinrisk_cli.data.tables import Tables
 from clinrisk_cli.errors import UserError
@@ -78,15 +79,16 @@ def yearly_totals(monthly: Panel) -> pd.DataFrame:
 
 
 def condition_cohorts(tables: Tables, conditions: dict[str, list[str]]) -> dict[str, np.ndarray]:
-    """Everyone, and for each condition those with one of its code groups at any time."""
+    """Everyone, and for each condition those with one of its codes at any time."""
     patients = tables.count("patients")
-    query = """SELECT DISTINCT patient, name FROM coded_events JOIN code_groups USING (code_group)
-               WHERE list_contains(?, name) AND superseded_at IS NULL"""
-    wanted = [group for groups in conditions.values() for group in groups]
-    found = tables.db.sql(query, params=[wanted]).df()
+    events = with_codes(tables, list(conditions.values()), "cohort_codes")
+    found = tables.db.sql(
+        f"""SELECT patient, matched FROM {events} WHERE superseded_at IS NULL
+            GROUP BY ALL HAVING sum(sign) > 0"""
+    ).fetchnumpy()
     return {"all": np.ones(patients, dtype=bool)} | {
-        name: np.isin(np.arange(patients), found["patient"][found["name"].isin(groups)])
-        for name, groups in conditions.items()
+        name: np.isin(np.arange(patients), found["patient"][found["matched"] == at])
+        for at, name in enumerate(conditions)
     }
 
 

@@ -131,6 +131,13 @@ def test_every_study_runs_on_simulated_data_and_says_so(work, capsys, study):
     assert manifest(run)["leaks"] == []
 
 
+def test_a_chronic_cohort_is_given_by_code_or_by_group(work, plan):
+    run = work.run("describe", "study=medicaid_pmpm", *SPAN, *plan, "+conditions.own=[icd9:250]")
+    table = pd.read_csv(run / "persistence.csv", index_col="cohort")
+    assert table.loc["own"].to_numpy().tolist() == table.loc["diabetes"].to_numpy().tolist()
+    assert table.loc["own"].to_numpy().tolist() != table.loc["all"].to_numpy().tolist()
+
+
 def test_simulated_files_read_like_any_others(work):
     files = work.run("simulate", "study=medicaid_pmpm", "dataset.size=200")
     described = [
