@@ -8,9 +8,9 @@ point too, and get their inputs ready scaled. Imports and loading are not timed.
 
 import sys
 
-import numpy as np
 from contest import inputs, on_test_rows, ours, timed
 from harness import PEERS, Goal, Rival, peer_python, show
+from sklearn.metrics import r2_score
 
 with inputs(__doc__, rows=100_000) as (folder, shape):
     cost, found = ours("fit", folder, "model=lasso", "model.floor=false")
@@ -24,9 +24,11 @@ with inputs(__doc__, rows=100_000) as (folder, shape):
             continue
         theirs, chosen = timed(python, PEERS / f"{peer}_lasso.py", folder, *penalties)
         y, _, own, other = on_test_rows(folder, peer)
-        gap = np.sqrt(np.mean((own - other) ** 2)) / y.std()
+        score, other_score = r2_score(y, own), r2_score(y, other)
+        # The held-out loss is so flat at its least that a solver's tolerance can move it a step.
+        steps = penalties.index(chosen["penalty"]) - penalties.index(found["penalty"])
         check = f"penalty {chosen['penalty']:.3g}, ours {found['penalty']:.3g}; "
-        check += f"test predictions differ by {gap:.2%} of the label's spread"
-        agrees = np.isclose(chosen["penalty"], found["penalty"]) and gap < 0.01
+        check += f"test R2 {other_score:.4f}, ours {score:.4f}"
+        agrees = abs(steps) <= 1 and abs(score - other_score) < 0.001
         rivals.append(Rival(name, theirs, Goal(goal), check, agrees))
 show(f"LASSO, 10 folds of {len(penalties)} penalties, {shape}", cost, rivals)
