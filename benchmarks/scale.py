@@ -2,9 +2,9 @@
 
     python benchmarks/scale.py FOLDER [--members N] [--models lr,gbm] [--threads N] [KEY=VALUE ...]
 
-FOLDER keeps the simulated files between runs: 8.5 GB at full size, and reading needs about as much
-again for a while. Each size is read once, from a cold cache. Then each model is trained, and the
-last of them scores every member. Settings are the defaults, unless given as KEY=VALUE.
+FOLDER keeps the simulated files between runs: 8.5 GB at full size. Each size is read once, into a
+new cache there. Then each model is trained, and the last of them scores every member. Settings are
+the defaults, unless given as KEY=VALUE.
 """
 
 import argparse
