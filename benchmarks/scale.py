@@ -117,6 +117,7 @@ def count_lines(file: Path) -> int:
 
 def query(sql: str, *parameters: object) -> tuple:
     with duckdb.connect() as db:
+        db.execute("SET enable_progress_bar = false")  # it would break up the table
         return db.execute(sql, list(map(str, parameters))).fetchall()[0]
 
 
