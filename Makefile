@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test lint wheel bench
+.PHONY: install run test lint wheel bench reproduce record
 
 install: .venv/installed
 
@@ -17,6 +17,14 @@ wheel: install
 # One thread a worker: the tests are many and small.
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile
+
+# The papers' quick profile, against the figures in tests/reproduction/recorded/.
+reproduce: install
+	$(BIN)/python tests/reproduction/drift.py
+
+record: install
+	$(BIN)/python tests/reproduction/drift.py --record --simulated
+	$(if $(CLINRISK_DATA),$(BIN)/python tests/reproduction/drift.py --record)
 
 lint: install
 	$(BIN)/ruff check .

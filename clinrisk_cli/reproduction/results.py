@@ -71,9 +71,10 @@ class Results:
         owners = ", ".join(f"({literal(str(file))}, {_struct(job)})" for file, job in files.items())
         suffix = next(iter(files)).suffix
         options = SNIFFED * (suffix == ".csv") + "union_by_name = true, filename = true"
+        kind = "VIEW" if suffix == ".parquet" else "TABLE"  # those are large, and quick to scan
         self.db.execute(
             f"""CREATE SCHEMA IF NOT EXISTS {identifier(family)};
-                CREATE TABLE {identifier(family)}.{identifier(table)} AS
+                CREATE {kind} {identifier(family)}.{identifier(table)} AS
                 SELECT * EXCLUDE (filename) FROM {READERS[suffix].format(paths(files), options)}
                 JOIN (VALUES {owners}) owners(filename, job) USING (filename)"""
         )

@@ -57,6 +57,15 @@ views:
     ) WHERE split = 'test' QUALIFY count(DISTINCT months) OVER (PARTITION BY target) > 1
   by_history: >
     SELECT *, job.history::INTEGER AS quarters FROM cost_scores('histories.metrics') WHERE split = 'test'
+  longest: >
+    SELECT *, job.target AS target, job.model AS model FROM histories.predictions
+    WHERE split = 'test' AND job.history = '4'
+  # Of each test example: what retain saves on gbm, and what R² divides by.
+  squared_errors: >
+    SELECT target, a.patient_id, (b.y_true - b.y_pred) ** 2 - (a.y_true - a.y_pred) ** 2 AS saved,
+           (a.y_true - avg(a.y_true) OVER (PARTITION BY target, fold)) ** 2 AS spread
+    FROM longest a JOIN longest b USING (target, fold, example_id)
+    WHERE a.model = 'retain' AND b.model = 'gbm'
   # Of the sampled test patients, the one with the highest mean score.
   one_patient: >
     SELECT job.model AS model, format('Score {:.3f}, sd {:.3f}', score.refit_mean, score.refit_sd) AS score,
@@ -276,10 +285,12 @@ claims:
       SELECT target AS comparison, unnest(less(a, b)), a.safe FROM one_quarter a JOIN one_quarter b USING (target, metric, split)
       WHERE split = 'test' AND metric = 'rank_rmse' AND a.model = 'gbm' AND b.model = 'retain' ORDER BY a.t
   - claim: With codes and four quarters, the RNN beats GBM
-    test: R² of retain less that of gbm. Bootstrap intervals, unpaired.
+    test: R² of retain less that of gbm, over all test periods. Paired t intervals over the patients.
     query: >
-      SELECT target AS comparison, unnest(less(a, b)), a.safe FROM by_history a JOIN by_history b USING (target, metric, quarters)
-      WHERE metric = 'r2' AND quarters = 4 AND a.model = 'retain' AND b.model = 'gbm' ORDER BY a.t
+      SELECT target AS comparison, unnest(paired(list(lead), 0)), count(*) > 10 AS safe FROM (
+        SELECT target, sum(saved) * count(*) OVER same / sum(sum(spread)) OVER same AS lead
+        FROM squared_errors GROUP BY target, patient_id WINDOW same AS (PARTITION BY target)
+      ) GROUP BY target ORDER BY target
   - claim: A year is predicted better than a quarter
     test: R² of the percentile, from cost alone. Bootstrap intervals, unpaired.
     query: >
@@ -292,7 +303,7 @@ claims:
       SELECT model AS comparison, unnest(less(a, b)), a.safe FROM by_history a JOIN one_quarter b USING (target, metric, model, split)
       WHERE metric = 'r2' AND target = 'pctl_pmpm' AND quarters = 1 ORDER BY a.m
   - claim: More past quarters help
-    test: R² of the percentile from four quarters, less that from one. Bootstrap intervals, unpaired.
+    test: R² of the percentile from four quarters, less that from one, which has a larger cohort. Bootstrap intervals, unpaired.
     query: >
       SELECT model AS comparison, unnest(less(a, b)), a.safe FROM by_history a JOIN by_history b USING (target, metric, model)
       WHERE metric = 'r2' AND target = 'pctl_pmpm' AND a.quarters = 4 AND b.quarters = 1 ORDER BY a.m
