@@ -43,7 +43,8 @@ def compose_config(command: str, words: list[str], saved: Path | None = None) ->
             if path := OmegaConf.select(cfg, key):
                 OmegaConf.update(cfg, key, literal(str(Path(path).expanduser().absolute())))
         if command == "reproduce":
-            OmegaConf.update(cfg, "words", list(map(literal, words)), force_add=True)
+            every = [*cfg.get("words", ()), *words]  # a saved run's come first
+            OmegaConf.update(cfg, "words", list(map(literal, every)), force_add=True)
         resolved: Any = OmegaConf.to_container(cfg, resolve=True, throw_on_missing=True)
     except MissingMandatoryValue as error:
         raise UserError(f"Give {error.full_key}= as well. See --help for an example.") from error

@@ -120,4 +120,6 @@ def draw(
 
 def _legend(ax: Axes, handles: list, names: np.ndarray) -> None:
     if len(names) > 1:
-        ax.legend(handles, names, frameon=False, fontsize=7, loc="upper left", bbox_to_anchor=(1, 1))
+        ax.legend(
+            handles, names, frameon=False, fontsize=7, loc="upper left", bbox_to_anchor=(1, 1)
+        )

@@ -118,9 +118,9 @@ claims:
       SELECT metric AS comparison, value - 0.5 AS value, ci_low - 0.5 AS ci_low, ci_high - 0.5 AS ci_high, safe
       FROM tested WHERE model = 'gru' AND metric = 'auroc' AND class = 'all'
   - claim: Age adds little
-    test: 0.05 less what gru_age gains over gru in mean recall. Bootstrap intervals, unpaired.
+    test: 0.05 less what gru_age gains over gru, in mean recall and in macro AUROC. Bootstrap intervals, unpaired.
     query: >
       SELECT metric AS comparison, unnest(around(0.05 - less(a, b).value, less(a, b).ci_high - less(a, b).value)),
              a.safe AND b.safe AS safe
       FROM tested a JOIN tested b USING (class, metric)
-      WHERE class = 'all' AND metric = 'recall' AND a.model = 'gru_age' AND b.model = 'gru'
+      WHERE class = 'all' AND metric IN ('recall', 'auroc') AND a.model = 'gru_age' AND b.model = 'gru' ORDER BY 1

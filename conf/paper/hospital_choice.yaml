@@ -115,13 +115,13 @@ exhibits:
       ORDER BY protocol, class, sum(abs(value)) OVER (PARTITION BY protocol, class, feature) DESC, feature, model DESC
 
 claims:
-  - claim: The level is predicted with an AUROC of 0.87 or more, as published
+  - claim: The level is predicted with an AUROC of 0.87 or more, under the published set-up
     test: &reach ae_dnn's macro AUROC less 0.87, the lower of the paper's two. A bootstrap interval.
     query: FROM reaches WHERE protocol = 'paper'
-  - claim: The autoencoder helps, as published
+  - claim: The autoencoder helps, under the published set-up
     test: &gain ae_dnn's macro AUROC less dnn's. Bootstrap intervals, unpaired.
     query: FROM gains WHERE protocol = 'paper'
-  - claim: The provider's three inputs outweigh all others, as published
+  - claim: The provider's three inputs outweigh all others, under the published set-up
     test: &weight A visit's summed absolute contributions of MFPC, LFPC and physician density, less the rest. Paired t intervals over the explained visits.
     query: FROM outweighs WHERE protocol = 'paper'
   - claim: The level is predicted with an AUROC of 0.87 or more, under the safe set-up
