@@ -81,7 +81,7 @@ def dots(ax: Axes, rows: pd.DataFrame, ago: str, when: str, feature: str, unit: 
 # How each kind is drawn, how many keys make a panel, and how many times the usual size that is.
 KINDS: dict[str, tuple[Callable[..., None], int, tuple[float, float]]] = {
     "lines": (lines, 2, (1, 1)),
-    "bars": (bars, 2, (1.3, 1.2)),
+    "bars": (bars, 2, (1.5, 1.2)),
     "boxes": (boxes, 2, (1, 1)),
     "grid": (grid, 2, (1.3, 1.3)),
     "density": (density, 2, (1, 1)),

@@ -11,6 +11,7 @@ import duckdb
 import pandas as pd
 
 from clinrisk_cli.data.sql import identifier, literal, paths
+from clinrisk_cli.errors import UserError
 from clinrisk_cli.reproduction import significance
 from clinrisk_cli.reproduction.plan import Planned
 
@@ -50,7 +51,10 @@ class Results:
     def query(self, sql: str) -> pd.DataFrame:
         for family, table in self.sources(sql):
             self._load(family, table)
-        return self.db.sql(sql).df()
+        try:
+            return self.db.sql(sql).df()
+        except duckdb.ProgrammingError as error:
+            raise UserError(f"A query of the paper fails. {error}".splitlines()[0]) from error
 
     def sources(self, sql: str) -> list[tuple[str, str]]:
         return re.findall(rf"\b({'|'.join(self.families)})\.(\w+)", sql)

@@ -66,7 +66,7 @@ exhibits:
     format: .4f
     query: >
       SELECT imputer, format('{:.0f}% hidden', 100 * hidden_share) AS hidden, avg(nrmse) AS value, true AS safe
-      FROM imputed.imputers GROUP BY ALL ORDER BY place(imputer, 'median mice softimpute knn autoencoder'), hidden
+      FROM imputed.imputers GROUP BY imputer, hidden ORDER BY place(imputer, 'median mice softimpute knn autoencoder'), hidden
     published: |
       imputer, 20% hidden, 30% hidden
       mice, 0.8479, 0.8886
