@@ -12,7 +12,7 @@ from clinrisk_cli.cohort.scales import meaning
 from clinrisk_cli.commands import applying
 from clinrisk_cli.commands.setup import start_run
 from clinrisk_cli.errors import UserError
-from clinrisk_cli.explanation.timeline import timeline
+from clinrisk_cli.explanation.timeline import timelines
 from clinrisk_cli.models.fitting import bootstrap_refits, learning_rows
 from clinrisk_cli.models.predictor import Predictor
 from clinrisk_cli.report import terminal
@@ -39,7 +39,7 @@ def run(cfg: DictConfig) -> None:
         severity, _ = severity_of(saved, one, cfg.rank_by)
         inputs = pipeline.shards_of(study).inputs(tables, one, design, pipeline.blocks_of(study))
         with run.stage("explain"):
-            table = timeline(saved.predictor, inputs, severity, refits)
+            [table] = timelines(saved.predictor, inputs, severity, refits)
         run.write_frame("timeline.csv", table)
         predicted = saved.predictor.predict(inputs, np.arange(1))
         score = (

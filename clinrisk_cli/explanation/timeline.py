@@ -1,6 +1,6 @@
 """One patient's contributions by step, and how far they move when the model is refitted."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,13 @@ from clinrisk_cli.features.inputs import Inputs
 from clinrisk_cli.models.predictor import Predictor
 
 
-def timeline(
+def timelines(
     predictor: Predictor, inputs: Inputs, severity: np.ndarray, refits: Iterable[Predictor]
-) -> pd.DataFrame:
-    """One row for each input that contributes. `steps_ago` is 0 for what belongs to no step."""
+) -> Iterator[pd.DataFrame]:
+    """A table an example, with a row for each input that contributes.
+
+    `steps_ago` is 0 for what belongs to no step.
+    """
     columns = predictor.columns
     inputs = inputs.select(columns)
     cells = [(BASE, 0, ""), *((feature.label, 0, "") for feature in columns.static)]
@@ -27,13 +30,14 @@ def timeline(
 
     def shares(fitted: Predictor) -> np.ndarray:
         base, values = towards_score(fitted, inputs, severity)
-        return np.append(base, values.toarray())
+        return np.column_stack([base, values.toarray()])
 
-    table = pd.DataFrame(cells, columns=["feature", "steps_ago", "when"])
-    table["value"] = np.append(np.nan, inputs.flat().toarray())
-    table["contribution"] = shares(predictor)
-    used = table["contribution"] != 0
-    if again := [shares(refit) for refit in refits]:
-        table["refit_mean"], table["refit_sd"] = np.mean(again, 0), np.std(again, 0, ddof=1)
-        used |= np.any(again, axis=0)
-    return table[used].sort_values("contribution", key=abs, ascending=False, kind="stable")
+    own, again = shares(predictor), [shares(refit) for refit in refits]
+    for row, values in enumerate(inputs.flat().toarray()):
+        table = pd.DataFrame(cells, columns=["feature", "steps_ago", "when"])
+        table["value"], table["contribution"] = np.append(np.nan, values), own[row]
+        used = table["contribution"] != 0
+        if moved := [refit[row] for refit in again]:
+            table["refit_mean"], table["refit_sd"] = np.mean(moved, 0), np.std(moved, 0, ddof=1)
+            used |= np.any(moved, axis=0)
+        yield table[used].sort_values("contribution", key=abs, ascending=False, kind="stable")

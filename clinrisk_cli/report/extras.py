@@ -7,7 +7,7 @@ from clinrisk_cli.cohort.holding import TRAIN
 from clinrisk_cli.errors import UserError
 from clinrisk_cli.evaluation.scoring import Fitted
 from clinrisk_cli.explanation.shap_values import sample
-from clinrisk_cli.explanation.timeline import timeline
+from clinrisk_cli.explanation.timeline import timelines
 from clinrisk_cli.features.assembly import Prepared
 from clinrisk_cli.features.drugs import Decay
 from clinrisk_cli.features.imputers import Imputer, compare_imputers
@@ -99,5 +99,6 @@ def stability(run: Run, data: Prepared, fitted: Fitted, *, patients: int, refits
         ["example_id", "refit_mean", "refit_sd"],
         zip(chosen, scores.mean(axis=0), scores.std(axis=0, ddof=1), strict=True),
     )
-    tables = {row: timeline(predictor, data.inputs[[row]], np.ones(1), again) for row in chosen}
-    run.write_frame("timelines.csv", pd.concat(tables, names=["example_id"]).reset_index(0))
+    tables = list(timelines(predictor, data.inputs[chosen], np.ones(1), again))
+    joined = pd.concat(tables, keys=chosen, names=["example_id"])
+    run.write_frame("timelines.csv", joined.reset_index(0))

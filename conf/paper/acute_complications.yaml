@@ -18,7 +18,6 @@ jobs:
   ablated:
     words: protocol=paper model=rnn_lr model.regulator=false extras=summaries
     trials: ${profile.trials}
-  # Only its extra is used, so its model is the cheapest.
   imputed:
     words: protocol=paper extras=imputers model=lr imputer=median sampler=none
     trials: ${profile.hidings}
@@ -104,6 +103,14 @@ exhibits:
       rnn_lr, AHE, 0.21, 0.42, 0.28, 0.82
       rnn_lr, HRS, 0.08, 0.40, 0.13, 0.64
       rnn_lr, none, 0.98, 0.85, 0.91, 0.66
+  table_logistic:
+    title: Logistic regression on the same inputs, for scale
+    note: The paper has no such model. It has median imputation and no sampling, in the first trial.
+    query: >
+      SELECT regexp_replace("group", '^class=', '') AS class, metric, value FROM scores('imputed.metrics')
+      WHERE job.seed = '${seed}' AND split = 'test' AND ("group" = 'all' OR "group" LIKE 'class=%')
+        AND metric IN ('precision', 'recall', 'specificity', 'f1', 'weighted_f1', 'auroc', 'auprc')
+      ORDER BY ALL
   figure_6:
     title: AUROC and weighted F1 over the trials
     draw: boxes

@@ -73,7 +73,7 @@ views:
     FROM refitted.timelines own JOIN refitted.refit_scores score USING (job, example_id)
     WHERE feature <> 'base' AND example_id = (
       SELECT example_id FROM refitted.refit_scores GROUP BY ALL ORDER BY avg(refit_mean) DESC, 1 LIMIT 1)
-    ORDER BY abs(value) DESC, feature, steps_ago
+    ORDER BY abs(own.refit_mean) DESC, feature, steps_ago
   wobbles: >
     SELECT job.model AS model, example_id, sum(refit_sd) / sum(abs(refit_mean)) AS wobble
     FROM refitted.timelines WHERE feature <> 'base' GROUP BY ALL
