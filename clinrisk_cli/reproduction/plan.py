@@ -30,6 +30,7 @@ def plan(
     for family, declared in families.items():
         over, command = dict(declared.get("over", {})), declared.get("command", "train")
         own = declared.get("words", "").split()
+        labels = "all", f"paper={paper}", f"jobs={paper}.{family}"
         _refuse_clashes(given, {*over, *(word.partition("=")[0] for word in own)})
         if (trials := declared.get("trials", 1)) < 1:
             raise UserError(f"The jobs '{family}' need 1 trial or more, not {trials}.")
@@ -38,7 +39,7 @@ def plan(
         for values in product(*over.values()):
             varied = dict(zip(over, map(str, values), strict=True))
             words = [*own, *(f"{key}={value}" for key, value in varied.items())]
-            tags = {"all", f"paper={paper}", f"jobs={family}", *words} if command == "train" else ()
+            tags = {*labels, *words} if command == "train" else ()
             added = [word for tag in profile if tag in tags for word in profile[tag].split()]
             last = dict(word.split("=", 1) for word in (*added, *given, *words))
             name = "_".join([family, *varied.values()])
