@@ -55,7 +55,7 @@ def grid(ax: Axes, rows: pd.DataFrame, down: str, across: str, unit: str) -> Non
     ax.set_yticks(range(len(cells)), cells.index, fontsize=7)
     ax.set(xlabel=across, ylabel=down)
     for (row, column), value in np.ndenumerate(cells if cells.shape[1] <= 12 else []):
-        color = "w" if image.norm(value) > 0.6 else "k"
+        color = "w" if value > 0.6 * cells.max(axis=None) else "k"
         ax.text(column, row, f"{value:.0f}", ha="center", va="center", c=color, fontsize=6)
 
 

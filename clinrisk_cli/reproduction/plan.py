@@ -30,7 +30,7 @@ def plan(
     for family, declared in families.items():
         over, command = dict(declared.get("over", {})), declared.get("command", "train")
         own = declared.get("words", "").split()
-        labels = "all", f"paper={paper}", f"jobs={paper}.{family}"
+        labels = "all", f"paper={paper}", f"jobs={paper}/{family}"
         _refuse_clashes(given, {*over, *(word.partition("=")[0] for word in own)})
         if (trials := declared.get("trials", 1)) < 1:
             raise UserError(f"The jobs '{family}' need 1 trial or more, not {trials}.")

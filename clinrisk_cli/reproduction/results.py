@@ -41,7 +41,7 @@ class Results:
         )
         self.db.execute("SET enable_progress_bar = false")
         fields = ", ".join(f"{name} DOUBLE" for name in significance.FIELDS)
-        kinds = [self.db.type("DOUBLE[]"), self.db.type("DOUBLE")]
+        kinds: list = [self.db.type("DOUBLE[]"), self.db.type("DOUBLE")]
         self.db.create_function(
             "paired", significance.paired, kinds, self.db.type(f"STRUCT({fields})")
         )

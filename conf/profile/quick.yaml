@@ -13,9 +13,9 @@ words:
   paper=acute_complications: report.resamples=0 costs=10 max_examples=4000
   paper=chronic_risk: max_examples=6000
   paper=hospital_choice: split.folds=1 max_examples=80000 shap.examples=50
-  jobs=acute_complications.trials: &imputing imputer.updates=100
-  jobs=acute_complications.ablated: *imputing
-  jobs=acute_complications.explained: imputer.updates=100 shap.examples=50
+  jobs=acute_complications/trials: &imputing imputer.updates=100
+  jobs=acute_complications/ablated: *imputing
+  jobs=acute_complications/explained: imputer.updates=100 shap.examples=50
   extras=imputers: >-
     extras.errors.imputers.autoencoder.updates=300 extras.errors.imputers.knn.max_donors=500
     extras.errors.imputers.mice.rounds=1 extras.errors.imputers.mice.max_predictors=15

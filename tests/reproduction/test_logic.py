@@ -16,7 +16,7 @@ FAMILIES = {
 
 
 def test_a_job_gets_the_profiles_words_that_fit_it_and_the_users_win():
-    profile = {"all": "batch=1", "model=gbm": "model.trees=5", "jobs=other.trials": "gap=1"}
+    profile = {"all": "batch=1", "model=gbm": "model.trees=5", "jobs=other/trials": "gap=1"}
     jobs = plan(FAMILIES, profile, ["batch=2", "seed=7"], paper="mine", seed=7)
     assert {job.name: set(job.words) - {"batch=2", "protocol=paper"} for job in jobs} == {
         "described": {"seed=7"},

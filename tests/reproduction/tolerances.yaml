@@ -38,7 +38,7 @@ chronic_risk:
   summarised: [figure_5, figure_profiles, table_profiles]
   tolerances:
     figure_5: 30%
-    table_recall / all: 0.08
+    table_recall / all: 0.05
     auroc: 0.2
     table_recall / (5192|5424|6313): 0.2
     table_recall: 0.7  # of groups with a few test examples
@@ -49,7 +49,6 @@ hospital_choice:
   summarised: [figure_5, figure_6]
   tolerances:
     table_[123]: 0.01%  # means of float32 inputs
-    table_4 / safe.*auroc: 0.02
-    table_4.*auroc: 0.06
-    table_4: 0.2
-    figure_[56]: 75%
+    table_4.*auroc: 0.02
+    table_4: 0.08
+    figure_[56]: 40%
