@@ -8,11 +8,10 @@ medicaid_pmpm:
   simulated: 3000  # patients
   summarised: [figure_2, figure_3, figure_4, figure_5, figure_9, figure_10, figure_11]
   tolerances:
-    figure_(9|10|11): 75%
-    / pmpm / retain: 0.15
-    retain: 0.03
-    gbm: 0.01
-    lasso|lr: 0.002
+    figure_(9|10|11): 25%
+    retain: 0.02
+    gbm: 0.005
+    lasso|lr: 0.001
 
 acute_complications:
   public: physionet2012
