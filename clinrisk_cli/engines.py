@@ -93,11 +93,13 @@ def local_processes(demand: Demand, *, workers: Count | None) -> Iterator[Engine
 @contextmanager
 def dask_cluster(demand: Demand, *, address: str | None, workers: Count | None) -> Iterator[Engine]:
     distributed = _extra("distributed", "dask")
+    _extra("cryptography", "dask")
     workers, threads = demand.share(workers)
     own = {
         "n_workers": workers,
         "threads_per_worker": 1,
         "host": "127.0.0.1",
+        "security": True,  # one-off TLS keys, or the machine's other users could run code here
         "dashboard_address": None,
         "worker_dashboard_address": None,
         "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},

@@ -10,6 +10,7 @@ from random_plan import SPAN, random_plan
 from running import predictions, start
 from scipy import sparse
 
+from clinrisk_cli.engines import Demand, dask_cluster
 from clinrisk_cli.features.inputs import Columns, Feature, Inputs
 from clinrisk_cli.features.spilling import Spill
 
@@ -155,3 +156,10 @@ def test_a_cluster_is_started_by_default_and_leaves_only_the_tables(work, plan):
     assert process.wait() == 0, process.stderr.read()
     assert [path.name.split("_")[0] for path in cache.glob("[!.]*")] == ["tables"]
     assert_same_inputs(work.run(*words), out)
+
+
+def test_the_default_cluster_speaks_only_tls(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    with dask_cluster(Demand(1, 1, tmp_path), address=None, workers=1) as engine:
+        address = engine.submit(lambda: distributed.get_worker().scheduler.address).result()
+    assert address.startswith("tls://127.0.0.1:")
