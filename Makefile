@@ -32,7 +32,7 @@ lint: install
 	$(BIN)/mypy
 
 # See docs/speed.md. A benchmark that fails does not keep the others from running.
-BENCH ?= startup reading lasso gbm retain tree_shap cost_study
+BENCH ?= startup sweep reading lasso gbm retain tree_shap cost_study
 bench: install
 	@status=0; for name in $(BENCH); do $(BIN)/python benchmarks/$$name.py || status=1; done; \
 	exit $$status

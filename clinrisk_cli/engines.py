@@ -1,6 +1,7 @@
 """Where work runs: in processes on this machine, on a Dask cluster, or as Slurm jobs."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -61,7 +62,7 @@ def local_processes(demand: Demand, *, workers: Count | None) -> Iterator[Engine
 
     def start() -> ProcessPoolExecutor:
         limits = dict.fromkeys(THREAD_VARIABLES, str(threads))
-        pool = ProcessPoolExecutor(1, initializer=_follow, initargs=(os.getpid(),), env=limits)
+        pool = ProcessPoolExecutor(1, initializer=_begin, initargs=(os.getpid(),), env=limits)
         started.append(pool)
         return pool
 
@@ -181,6 +182,14 @@ def _waiters(workers: int, threads: int, call: Callable) -> Iterator[Engine]:
         yield Engine(workers, threads, lambda *task: waiters.submit(call, *task))
     finally:
         waiters.shutdown(wait=False, cancel_futures=True)
+
+
+def _begin(parent: int) -> None:
+    from joblib.externals.loky import process_executor
+
+    # It would take the inputs that a worker keeps for a leak, and restart the worker.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
+    _follow(parent)
 
 
 def _follow(parent: int) -> None:

@@ -73,7 +73,7 @@ def test_long_commands_have_sound_settings(page, monkeypatch):
     assert configs
 
 
-@pages(lambda page: page.stem not in ("README", "commands", "extending", "sweeps"))
+@pages(bool)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         file = page.parent / target if target else page

@@ -1,6 +1,6 @@
 """From the words of a command line to one checked config."""
 
-from functools import reduce
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -71,9 +71,8 @@ def _saved(command: str, file: Path) -> DictConfig:
 
 def derived(cfg: DictConfig) -> dict[str, str]:
     """The settings that take their value from others."""
-    raw: Any = OmegaConf.to_container(cfg)
-    values = {key: reduce(dict.get, key.split("."), raw) for key in settings_in(raw)}
-    return {key: v for key, v in values.items() if str(v).startswith("${") and key != "cache"}
+    raw = flattened(OmegaConf.to_container(cfg))
+    return {key: v for key, v in raw if str(v).startswith("${") and key != "cache"}
 
 
 def _default_dataset(cfg: DictConfig, given: dict[str, str]) -> None:
@@ -122,13 +121,14 @@ def is_verbatim(key: str, text: str) -> bool:
     return (key in VERBATIM or path) and text != "null"
 
 
-def settings_in(node: Any, prefix: str = "") -> list[str]:
-    items = node.items() if isinstance(node, dict) else ()
-    return [
-        k
-        for key, inner in items
-        for k in (f"{prefix}{key}", *settings_in(inner, f"{prefix}{key}."))
-    ]
+def settings_in(node: Any) -> list[str]:
+    return [key for key, _ in flattened(node)]
+
+
+def flattened(node: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, inner in node.items() if isinstance(node, dict) else ():
+        yield f"{prefix}{key}", inner
+        yield from flattened(inner, f"{prefix}{key}.")
 
 
 def literal(text: str) -> str:

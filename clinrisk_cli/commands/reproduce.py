@@ -1,6 +1,6 @@
 """`clinrisk reproduce`: a paper's tables, figures and claims, from ordinary runs."""
 
-import json
+from pathlib import Path
 
 from omegaconf import DictConfig, OmegaConf
 
@@ -16,6 +16,8 @@ from clinrisk_cli.reproduction.findings import find
 from clinrisk_cli.reproduction.plan import plan
 from clinrisk_cli.reproduction.results import Results
 from clinrisk_cli.reproduction.writing import write_files, write_report
+from clinrisk_cli.store.cache import connect, open_cache
+from clinrisk_cli.store.run_directory import read_manifest
 
 OWN = "paper", "profile", *MACHINE  # settings that are not among a job's words
 # These add jobs and change none, so a run can go on in its folder with other values.
@@ -42,10 +44,11 @@ def run(cfg: DictConfig) -> None:
             raise UserError(failed[jobs[0].name])
         rows = [(j.name, j.command, " ".join(j.words), failed.get(j.name)) for j in jobs]
         run.write_csv("jobs.csv", ["job", "command", "words", "failure"], rows)
-        first = json.loads((folder / done[0].name / "manifest.json").read_text(encoding="utf-8"))
+        first = read_manifest(folder / done[0].name)
         run.record(**{fact: first[fact] for fact in SOURCE if fact in first})
         with run.stage("report"):
-            results = Results(folder, done, list(paper["jobs"]), paper["macros"])
+            db = connect(open_cache(Path(cfg.cache)), cfg.memory_limit, threads=1)
+            results = Results(db, folder, done, list(paper["jobs"]), paper["macros"])
             found = find(paper, results, {j.family: failed[j.name] for j in jobs if j not in done})
             write_files(run, found)
             private = settings.private and not first["simulated"]

@@ -1,6 +1,5 @@
 """What a search may vary: a ready space of `conf/search/`, and the command line's ranges."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from omegaconf import DictConfig, OmegaConf
@@ -12,7 +11,7 @@ from optuna.distributions import (
 )
 
 from clinrisk_cli import pipeline
-from clinrisk_cli.commands.config import compose_config, split_word
+from clinrisk_cli.commands.config import compose_config, flattened, split_word
 from clinrisk_cli.commands.grid import interval_of, job_words, values_of
 from clinrisk_cli.errors import UserError
 
@@ -29,7 +28,8 @@ class Space(NamedTuple):
 def space_of(cfg: DictConfig) -> Space:
     """The command line wins over the file, so a single value there takes a setting out."""
     ready = {"model": cfg.search.model} if cfg.search.model else {}
-    ready |= _flat(pipeline.plain(cfg.search.space))
+    spaces = flattened(pipeline.plain(cfg.search.space))
+    ready |= {key: text for key, text in spaces if not isinstance(text, dict)}
     fixed, spans, choices = [], {}, {}
     for key, text in (ready | dict(map(split_word, job_words(cfg)))).items():
         if span := interval_of(word := f"{key}={text}"):
@@ -65,11 +65,3 @@ def _takes_fractions(space: Space, key: str, low: float) -> bool:
     except UserError:
         return False
     return True
-
-
-def _flat(node: Any, key: str = "") -> Iterator[tuple[str, Any]]:
-    if isinstance(node, dict):
-        for name, inner in node.items():
-            yield from _flat(inner, f"{key}.{name}" if key else name)
-    else:
-        yield key, node

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from clinrisk_cli.cohort.holding import TRAIN
-from clinrisk_cli.errors import UserError
 from clinrisk_cli.evaluation.scoring import Fitted
 from clinrisk_cli.explanation.shap_values import sample
 from clinrisk_cli.explanation.timeline import timelines
@@ -14,7 +13,8 @@ from clinrisk_cli.features.imputers import Imputer, compare_imputers
 from clinrisk_cli.features.selection import drug_profiles
 from clinrisk_cli.models.fitting import Recipe, bootstrap_refits, learning_rows
 from clinrisk_cli.report import plots
-from clinrisk_cli.settings import Count
+from clinrisk_cli.report.suiting import A_NUMBER, CLASSES, RISK_GROUPS, only_for
+from clinrisk_cli.settings import Count, Several
 from clinrisk_cli.store.run_directory import Run
 
 
@@ -29,6 +29,7 @@ def imputer_errors(
     run.write_frame("imputers.csv", compare_imputers(imputers, train, seed=seed))
 
 
+@only_for(CLASSES)
 def profiles(
     run: Run, data: Prepared, fitted: Fitted, *, year: Count, window: Count, decay: Decay | None
 ) -> None:
@@ -47,6 +48,7 @@ def profiles(
         plots.drug_profiles(run / "drug_profiles.png", shares, classes, codes, run.source)
 
 
+@only_for(RISK_GROUPS)
 def level_flows(run: Run, data: Prepared, fitted: Fitted) -> None:
     """How many patients move between each pair of levels from one year to the next."""
     flows = data.tables.db.sql(
@@ -59,6 +61,7 @@ def level_flows(run: Run, data: Prepared, fitted: Fitted) -> None:
     plots.level_flows(run / "level_flows.png", flows, run.source)
 
 
+@only_for(RISK_GROUPS)
 def worsening(run: Run, data: Prepared, fitted: Fitted) -> None:
     """Test patients at level 5 or 6, at their last index time, by their risk of a higher level."""
     examples, last = data.examples, fitted.own()[-1]
@@ -82,13 +85,11 @@ def worsening(run: Run, data: Prepared, fitted: Fitted) -> None:
     run.write_csv("worsening.csv", ranked.columns, ranked.fetchall())
 
 
-def stability(run: Run, data: Prepared, fitted: Fitted, *, patients: int, refits: int) -> None:
+@only_for(A_NUMBER)
+def stability(
+    run: Run, data: Prepared, fitted: Fitted, *, patients: Count, refits: Several
+) -> None:
     """How far some test examples' predictions and contributions move over bootstrap refits."""
-    if data.examples.classes or refits < 2 or patients < 1:
-        raise UserError(
-            "extras=stability needs a number as its target, a patient, and 2 refits or more. "
-            "For classes, use `clinrisk explain` with refits=10."
-        )
     predictor = fitted.predictor
     recipe, rows = Recipe(predictor.model, predictor.imputer), learning_rows(data, data.folds[-1])
     again = list(bootstrap_refits(recipe, *rows, (), refits))

@@ -5,11 +5,12 @@ import pandas as pd
 
 from clinrisk_cli.cohort.examples import ages, patient_column
 from clinrisk_cli.cohort.holding import TEST, UNUSED
-from clinrisk_cli.cohort.matching import EventRule, merged_stays, unreversed
+from clinrisk_cli.cohort.matching import EventRule, Events, merged_stays, unreversed
 from clinrisk_cli.evaluation.scoring import Fitted
 from clinrisk_cli.features.assembly import Prepared
 from clinrisk_cli.report.disclosure import clear
 from clinrisk_cli.report.privacy import Privacy
+from clinrisk_cli.report.suiting import CLASSES, only_for
 from clinrisk_cli.store.run_directory import Run
 
 PRIVACY = Privacy(on=True)
@@ -59,7 +60,8 @@ def static_inputs(run: Run, data: Prepared, fitted: Fitted) -> None:
     run.write_csv("static_inputs.csv", ["name", "label", "mean", "sd", "safe"], rows)
 
 
-def stay_lengths(run: Run, data: Prepared, fitted: Fitted, *, events: dict[str, list[str]]) -> None:
+@only_for(CLASSES)
+def stay_lengths(run: Run, data: Prepared, fitted: Fitted, *, events: Events) -> None:
     """By class and sex, the mean days of the last stay that began by the index time."""
     examples, db = data.examples, data.tables.db
     claims = EventRule.from_config(events, "the stays' events").events(data.tables, "stay_codes")

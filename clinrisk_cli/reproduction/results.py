@@ -29,17 +29,16 @@ class Lacking(Exception):
 
 
 class Results:
-    def __init__(self, folder: Path, done: list[Planned], families: list[str], macros: list[str]):
-        self.folder, self.done, self.families = folder, done, families
+    def __init__(
+        self,
+        db: duckdb.DuckDBPyConnection,
+        folder: Path,
+        done: list[Planned],
+        families: list[str],
+        macros: list[str],
+    ):
+        self.db, self.folder, self.done, self.families = db, folder, done, families
         self.loaded: set[tuple[str, str]] = set()
-        self.db = duckdb.connect(
-            config={
-                "threads": 1,
-                "autoinstall_known_extensions": False,
-                "autoload_known_extensions": False,
-            }
-        )
-        self.db.execute("SET enable_progress_bar = false")
         fields = ", ".join(f"{name} DOUBLE" for name in significance.FIELDS)
         kinds: list = [self.db.type("DOUBLE[]"), self.db.type("DOUBLE")]
         self.db.create_function(

@@ -20,10 +20,10 @@ ROUNDED = (
 
 
 def write_files(run: Run, found: Findings) -> None:
-    caption = f"Data: {run.source}."
+    caption = f"Data: {_source(run)}."
     for exhibit in found.exhibits:
         path = f"{'figures' if exhibit.draw else 'tables'}/{exhibit.name}"
-        run.write_frame(f"{path}.csv", exhibit.numbers().assign(data=run.source))
+        run.write_frame(f"{path}.csv", exhibit.numbers().assign(data=_source(run)))
         if exhibit.draw:
             panels = drawing.panels_of(exhibit)
             words = exhibit.heading, f"{exhibit.note} {caption}"
@@ -31,7 +31,7 @@ def write_files(run: Run, found: Findings) -> None:
         else:
             (run / f"{path}.md").write_text(markdown(exhibit.table(), caption), encoding="utf-8")
     header = ["claim", "verdict", "test", "evidence", "data"]
-    run.write_csv("claims.csv", header, [(*row[:4], run.source) for row in found.verdicts])
+    run.write_csv("claims.csv", header, [(*row[:4], _source(run)) for row in found.verdicts])
     run.write_csv("missing.csv", ["name", "title", "reason", "failure"], found.missing)
 
 
@@ -45,7 +45,7 @@ def write_report(
     missing = [[name.replace("_", " "), title, reason] for name, title, reason, _ in found.missing]
     summary: Parts = [
         paper["about"],
-        f"Data: {run.source}.",
+        f"Data: {_source(run)}.",
         *notes,
         *[ROUNDED] * private,
         Table("What these data cannot give", ["Item", "Title", "Reason"], missing, words=3),
@@ -59,10 +59,15 @@ def write_report(
         sections=[
             Section("Summary", summary),
             Section("Claims", [checklist]),
-            *(_section(exhibit, f"Data: {run.source}.", private) for exhibit in found.exhibits),
+            *(_section(exhibit, f"Data: {_source(run)}.", private) for exhibit in found.exhibits),
         ],
         footer="This page names no patient. The other files of its run do: keep them private.",
     )
+
+
+def _source(run: Run) -> str:
+    """With the profile, since a table can be passed on alone."""
+    return f"{run.source}; {run.manifest['options']['profile']} profile"
 
 
 def _section(exhibit: Exhibit, caption: str, private: bool) -> Section:

@@ -43,7 +43,7 @@ exhibits:
     title: The groups' sizes
     note: >-
       Ours count the examples, which need two years in a row; the paper's patients a year count
-      everyone in a group. Design examples train or validate.
+      everyone in a group. Design examples train or validate. The quick profile counts a sample of them.
     format: .1f
     query: >
       SELECT "like", unnest(['patients a year', 'women %', 'mean age', 'sd of age', 'design', 'test']) AS statistic,

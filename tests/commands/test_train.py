@@ -160,6 +160,7 @@ def test_simulated_files_read_like_any_others(work):
         ("period=year cohort=paper history=2", "needs a period to train on"),
         ("cohort=paper cohort.min_age=200", "after the rule 'aged 200-65'"),
         ("sampler=smote", "needs a target with classes"),
+        ("extras=stays", "needs classes as the target"),
         ("split=trajectory", "no trajectory"),
         ("features=age_only", "no features=age_only"),
         ("dataset.path=/nowhere", "does not exist"),
