@@ -4,15 +4,18 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+# Resolved now, since tests change the working folder.
+DATA = (folder := os.environ.get("CLINRISK_DATA")) and Path(folder).resolve()
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
 def public_data():
-    if "CLINRISK_DATA" not in os.environ:
+    if not DATA:
         pytest.skip("needs the public data: set CLINRISK_DATA to its folder")
-    return Path(os.environ["CLINRISK_DATA"]).resolve()
+    return DATA
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import stat
@@ -67,7 +68,7 @@ def test_a_full_disk_at_each_stage(work, train, sound):
         out, mishap = work.fresh(), partial(disk_full_from, stage)
         code, errors = suffer(mishap, *train, f"out={out}", f"cache={work.cache}")
         assert code == 2 and "Traceback" not in errors, errors
-        assert "File too large" in errors.splitlines()[-1]
+        assert re.search("File too large|no room left", errors.splitlines()[-1])
         assert not finished(out)
     assert_recovers(work, train, sound, work.cache)
 

@@ -32,7 +32,7 @@ TOTAL = 10 * LINES
 
 # A run that says when it has read the files, and then waits for a line before it goes on.
 RUN = """
-import sys
+import signal, sys
 from pathlib import Path
 from data.extracts import dataset, paid
 from clinrisk_cli.data import reader
@@ -43,6 +43,7 @@ def write_tables(*arguments, write=reader.write_tables):
     print("read", flush=True)
     input()
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # CI may have it ignored
 reader.write_tables = write_tables
 data, cache = map(Path, sys.argv[1:])
 print("started", flush=True)
@@ -217,7 +218,7 @@ def test_what_a_stopped_run_leaves_is_cleared_but_not_while_it_lives(start, fold
     open_cache(cache)
     assert kinds(cache) == ["reading", "tables"]
     run.send_signal(stop)
-    run.wait()
+    run.wait(timeout=60)
     assert kinds(cache) == (["reading", "tables"] if stop == signal.SIGKILL else [])
     open_cache(cache)
     assert kinds(cache) == []
