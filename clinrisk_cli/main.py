@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from pathlib import Path
 
 from clinrisk_cli import __version__
@@ -35,6 +36,8 @@ ON_ENGINES = "prepare", "predict", "reproduce"
 
 def main(argv: list[str] | None = None) -> int:
     arguments = _parse(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, TextIOWrapper):  # a user's accents must not stop a finished run
+        sys.stdout.reconfigure(errors="backslashreplace")
     os.umask(0o077)  # runs and the cache hold patient rows
     try:
         with interruptible():

@@ -1,6 +1,7 @@
 import csv
 
 from data.extracts import COVERAGE, PATIENTS, write
+from running import start
 
 from clinrisk_cli.main import main
 
@@ -37,3 +38,11 @@ def test_bad_input_is_one_message_and_leaves_no_run(tmp_path, capsys):
     (message,) = capsys.readouterr().err.splitlines()
     assert "claims.csv, line 3: unreadable paid 'ten'" in message
     assert not (tmp_path / "run").exists()
+
+
+def test_accents_print_on_a_terminal_without_them(work, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    data = work.write(claims="patient_id,service_date,paid,setting\n1,2012-01-31,5,clínica")
+    out = work.folder / "clínica"
+    process = start("check", *data, f"out={out}", f"cache={work.cache}")
+    assert process.wait() == 0, process.stderr.read()
